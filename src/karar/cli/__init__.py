@@ -1,0 +1,1 @@
+"""The command line. Numerical libraries are imported inside commands, so help is instant."""

@@ -1,0 +1,94 @@
+"""Gathers the commands, and gives all of them the same language, notes and errors."""
+
+import functools
+import importlib
+import inspect
+import io
+import pkgutil
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import typer
+
+import karar
+from karar.cli import commands
+from karar.cli.groups import with_groups_spread
+from karar.cli.output import tell
+from karar.messages import KararError, Note, language, say
+
+USER_MISTAKE = 2
+
+Language = Annotated[
+    Literal["en", "tr"], typer.Option(help="Language of summaries, reasons, notes and errors.")
+]
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    build_app()()
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="karar",
+        help="Turn a table into a classifier that you can defend.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_root)
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        app.command(found.name)(_guarded(with_groups_spread(getattr(module, found.name))))
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"karar {karar.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--lang`, print notes as they come, and turn a user's mistake into one message."""
+
+    @functools.wraps(command)
+    def run(lang: str = "en", **options: Any) -> None:
+        with language(lang), warnings.catch_warnings():
+            warnings.simplefilter("always", Note)
+            warnings.showwarning = _note_printer()
+            try:
+                command(**options)
+            except KararError as error:
+                tell(say("Error: {message}", message=str(error)))
+                raise typer.Exit(USER_MISTAKE) from None
+
+    signature = inspect.signature(command)
+    lang = inspect.Parameter("lang", inspect.Parameter.KEYWORD_ONLY, default="en")
+    parameters = [*signature.parameters.values(), lang.replace(annotation=Language)]
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return run
+
+
+def _note_printer() -> Callable[..., None]:
+    printed: set[str] = set()
+
+    def show(message: Warning | str, *_: object) -> None:
+        if str(message) not in printed:
+            printed.add(str(message))
+            tell(say("Note: {message}", message=str(message)))
+
+    return show

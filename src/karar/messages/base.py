@@ -1,0 +1,73 @@
+"""Notes and errors are classes with fields, so they can be caught, stored and translated."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, ClassVar, dataclass_transform
+
+from karar.messages.wording import Phrase
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Message(Exception):
+    """A subclass annotates its fields and words them in `text`."""
+
+    text: ClassVar[Phrase]
+
+    def __init__(self, **fields: Any) -> None:
+        super().__init__()
+        vars(self).update(fields)
+
+    def __str__(self) -> str:
+        return self.text.filled(vars(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
+
+class KararError(Message, ValueError):
+    """A mistake that the user can mend. The command line prints it and exits with 2."""
+
+
+class Note(Message, UserWarning):
+    """Something that karar decided for the user.
+
+    Model files store a note's class name and fields, so those are part of the file format, and
+    fields are plain JSON values.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+
+_recorded: ContextVar[list[Note] | None] = ContextVar("recorded", default=None)
+
+
+def note(message: Note) -> None:
+    """Hand a note to the innermost `recording`, or else issue it as a warning."""
+    recorded = _recorded.get()
+    if recorded is None:
+        warnings.warn(message, stacklevel=4)
+    elif message not in recorded:
+        recorded.append(message)
+
+
+def announce(notes: Iterable[Note]) -> None:
+    """Pass recorded notes on."""
+    for message in notes:
+        note(message)
+
+
+@contextmanager
+def recording() -> Iterator[list[Note]]:
+    """Hold back the notes of this thread's work. Unlike catching warnings, it is thread-safe."""
+    notes: list[Note] = []
+    token = _recorded.set(notes)
+    try:
+        yield notes
+    finally:
+        _recorded.reset(token)

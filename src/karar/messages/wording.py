@@ -1,0 +1,143 @@
+"""Sentences and numbers in the reader's language.
+
+Templates use `str.format` fields. `{column!r}` quotes a user's text, or each item of a list;
+lists are joined with "and"; numbers take the language's decimal and thousands marks.
+"""
+
+import gettext
+import io
+import re
+import string
+from collections.abc import Iterator, Mapping, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib import resources
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+LANGUAGES = ("en", "tr")
+MAX_LISTED = 8
+
+_language = ContextVar("language", default="en")
+# C0 and C1 controls drive terminals; the bidirectional overrides reorder what a reader sees.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@contextmanager
+def language(code: str) -> Iterator[None]:
+    """Word summaries, reasons, notes and errors in English ("en") or Turkish ("tr")."""
+    if code not in LANGUAGES:
+        raise ValueError(f"The language must be one of {LANGUAGES}, not {code!r}.")
+    token = _language.set(code)
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+def current_language() -> str:
+    return _language.get()
+
+
+def say(template: str, /, **fields: object) -> str:
+    """Translate a template and fill in its fields."""
+    return _WORDING.format(_catalogue(_language.get()).gettext(template), **fields)
+
+
+def say_count(one: str, many: str, count: float, /, **fields: object) -> str:
+    """Like `say`, in the singular or the plural; the count is the field `{count}`."""
+    template = _catalogue(_language.get()).ngettext(one, many, 1 if count == 1 else 2)
+    return _WORDING.format(template, **{"count": count, **fields})
+
+
+class Phrase(NamedTuple):
+    """A template that is translated when it is shown, not when it is defined."""
+
+    one: str
+    many: str = ""
+    count_field: str = ""
+
+    def filled(self, fields: Mapping[str, Any]) -> str:
+        if not self.count_field:
+            return say(self.one, **fields)
+        count = fields[self.count_field]
+        count = len(count) if isinstance(count, Sized) else count
+        return say_count(self.one, self.many, count, **fields)
+
+
+def phrase(template: str) -> Phrase:
+    return Phrase(template)
+
+
+def counted(one: str, many: str, field: str) -> Phrase:
+    """A phrase whose number follows `field`, which is a count or a list."""
+    return Phrase(one, many, field)
+
+
+def plain(text: object) -> str:
+    """A user's text with its control characters spelled out, so that it cannot drive a terminal."""
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def number(value: float, spec: str = "") -> str:
+    """Format a number by a Python format `spec`, then give it the language's marks."""
+    if not spec:
+        whole = float(value).is_integer() and abs(value) < 1e15
+        spec = ",.0f" if whole else ",.1f" if 1e3 <= abs(value) < 1e15 else ".4g"
+    text = format(value, spec)
+    if _language.get() == "en":
+        return text
+    marks, percent = _number_forms(_language.get())
+    text = text.translate(marks)
+    return percent.format(text.removesuffix("%")) if spec.endswith("%") else text
+
+
+class _Wording(string.Formatter):
+    def convert_field(self, value: Any, conversion: str | None) -> Any:
+        if conversion != "r":
+            return super().convert_field(value, conversion)
+        if isinstance(value, list | tuple):
+            return [f"'{item}'" for item in value]
+        return f"'{value}'"
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, list | tuple):
+            return _listed([self.format_field(item, format_spec) for item in value])
+        if isinstance(value, Integral | Real) and not isinstance(value, bool):
+            return number(value, format_spec)  # type: ignore[arg-type]
+        return plain(value)
+
+
+def _listed(items: list[str]) -> str:
+    if len(items) > MAX_LISTED + 1:
+        items = [*items[:MAX_LISTED], say("{count} more", count=len(items) - MAX_LISTED)]
+    if len(items) < 2:
+        return "".join(items)
+    return say("{first} and {last}", first=", ".join(items[:-1]), last=items[-1])
+
+
+@cache
+def _number_forms(code: str) -> tuple[dict[int, str], str]:
+    from babel import Locale, numbers
+
+    marks = {ord("."): numbers.get_decimal_symbol(code), ord(","): numbers.get_group_symbol(code)}
+    percent = Locale(code).percent_formats[None]
+    return marks, f"{percent.prefix[0]}{{}}{percent.suffix[0]}"
+
+
+@cache
+def _catalogue(code: str) -> gettext.NullTranslations:
+    """Compiled on first use, so that no binary catalogue can fall behind its source."""
+    if code == "en":
+        return gettext.NullTranslations()
+    from babel.messages import mofile, pofile
+
+    compiled = io.BytesIO()
+    with (resources.files("karar.messages") / "locale" / f"{code}.po").open("rb") as source:
+        mofile.write_mo(compiled, pofile.read_po(source, locale=code))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)
+
+
+_WORDING = _Wording()
