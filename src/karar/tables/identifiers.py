@@ -1,0 +1,92 @@
+"""Tell columns that name rows from columns that describe them."""
+
+import re
+
+from karar.tables.labels import fold_case, tidy
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(fold_case(text).split())
+
+
+# Both languages put the word last: `customer_id`, `Başvuru No`, but not `no_of_children`.
+_LAST_WORDS = _words(
+    "id no nr num number numara numarası nosu key uuid guid tc tckn vkn ssn iban mrn kimlik "
+    "sicil protokol phone telefon tel gsm email eposta"
+)
+_WHOLE_NAMES = _words(
+    "# № index idx row rowid rownames rownum obs seq seqn sıra sn sno name surname fullname "
+    "firstname lastname ad adı isim soyad soyadı adsoyad adısoyadı pid uid"
+)
+_SUBJECTS = _words(
+    "customer cust client patient subject participant respondent person user member student "
+    "employee applicant application account loan case record row passenger müşteri musteri "
+    "hasta denek katılımcı kişi kisi üye uye öğrenci ogrenci personel başvuru basvuru hesap "
+    "kredi dosya kayıt sıra protokol sicil kimlik tc tckn vkn ssn iban mrn"
+)
+_CODE_WORDS = _words("code kod kodu zip zipcode postcode plaka")
+# `children_num` and `lymph_node_number` are counts.
+_COUNT_WORDS = _words("num number")
+
+MIN_ROWS = 6
+MANY_LEVELS = 50
+FEW_VISITS = 10
+# A teaching table may list hours 1 to 20, or scores 0 to 100, once each.
+LONGEST_SCALE = 101
+
+
+def named_like_identifier(name: str) -> bool:
+    """Whether the name, in Turkish or English, is one that people give to identifiers."""
+    words = _split(name)
+    if not words or words[0] == "unnamed" or "".join(words) in _WHOLE_NAMES:
+        return True
+    if words[-1] in _COUNT_WORDS or words[-1] in _CODE_WORDS:
+        return _names_subject(words[:-1])
+    run_together = any(words[-1] == subject + end for subject in _SUBJECTS for end in ("id", "no"))
+    return words[-1] in _LAST_WORDS or words[0] == "id" or run_together
+
+
+def named_like_code(name: str) -> bool:
+    """Whether the name says that its numbers stand for categories, as `İl Kodu` does."""
+    words = _split(name)
+    return bool(words) and words[-1] in _CODE_WORDS
+
+
+def is_identifier(
+    name: str, *, rows: int, distinct: int, integer_range: tuple[int, int] | None
+) -> bool:
+    """Decide from the count of filled cells, of distinct values, and the range of integers.
+
+    `integer_range` is None for a text column.
+    """
+    if _named_and_varied(name, rows, distinct):
+        return True
+    if integer_range is None:
+        all_distinct = distinct == rows >= MIN_ROWS
+        return all_distinct or (distinct > MANY_LEVELS and distinct > 0.8 * rows)
+    # Measurements that filled their range so densely would repeat; only a numbering does not.
+    low, high = integer_range
+    return distinct == rows > LONGEST_SCALE and high - low < 2 * rows
+
+
+def _named_and_varied(name: str, rows: int, distinct: int) -> bool:
+    words = _split(name)
+    bare_subject = len(words) == 1 and words[0] in _SUBJECTS - _words("loan kredi account hesap")
+    if distinct < 3 or not (named_like_identifier(name) or bare_subject):
+        return False
+    if distinct > 0.8 * rows:
+        return True
+    # A patient's id repeats over visits, whereas `branch_id` or `Şube No` is a category.
+    if len(words) == 1 or _names_subject(words):
+        return distinct > MANY_LEVELS or (distinct >= 10 and rows <= FEW_VISITS * distinct)
+    return distinct > 2 * MANY_LEVELS and rows <= FEW_VISITS * distinct
+
+
+def _names_subject(words: list[str]) -> bool:
+    return any(word in _SUBJECTS for word in words)
+
+
+def _split(name: str) -> list[str]:
+    """`CustomerID`, `customer_id` and `Customer Id` are the same two words."""
+    spaced = re.sub(r"(?<=[a-zçğıöşü])(?=[A-ZÇĞİÖŞÜ])", " ", tidy(name).replace("T.C.", "TC "))
+    return re.findall(r"[^\W_]+|[#№]", fold_case(spaced))

@@ -1,0 +1,66 @@
+"""When two spellings are one label, or one column name."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from karar.messages.tables import UnknownColumn
+
+# Zero-width spaces, soft hyphens, direction marks and byte-order marks ride along in pasted text.
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_SPACE_BESIDE_SIGN = re.compile(r" (?=\W)|(?<=\W) ")
+_TWO_LETTER_WORDS = frozenset({"no", "ok", "ev", "az", "iş"})
+
+
+def fold_case(text: str) -> str:
+    """Fold case for Turkish and English at once, so İ, I, i and ı are one letter."""
+    folded = unicodedata.normalize("NFC", text).casefold()
+    return folded.replace("i\u0307", "i").replace("ı", "i")
+
+
+def tidy(text: str) -> str:
+    """The text as it looks: composed letters, single spaces and nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+
+
+def label_key(text: str) -> str:
+    """Equal for labels that differ only in spacing, Unicode form or case.
+
+    Codes of one or two letters keep their case: `AA`, `Aa` and `aa` are three genotypes.
+    """
+    spaced = _SPACE_BESIDE_SIGN.sub("", tidy(text))
+    folded = fold_case(spaced)
+    is_code = sum(map(str.isalpha, spaced)) <= 2 and not any(map(str.isdigit, spaced))
+    return spaced if is_code and folded not in _TWO_LETTER_WORDS else folded
+
+
+def match_column(name: str, names: Iterable[str]) -> str | None:
+    """The column called `name`, or else the only one that is so up to spacing, form and case."""
+    names = list(names)
+    if name in names:
+        return name
+    for key in (tidy, _name_key):
+        wanted = key(name)
+        matches = [other for other in names if key(other) == wanted]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def find_column(name: str, names: Iterable[str]) -> str:
+    """Like `match_column`, but an unknown name is an error that suggests the nearest."""
+    names = list(names)
+    found = match_column(name, names)
+    if found is None:
+        by_key = {_name_key(other): other for other in names}
+        nearest = difflib.get_close_matches(_name_key(name), by_key, n=1, cutoff=0.5)
+        raise UnknownColumn(
+            column=name, nearest=by_key[nearest[0]] if nearest else None, columns=names
+        )
+    return found
+
+
+def _name_key(name: str) -> str:
+    """SPSS and Stata write an underscore where a name has a space."""
+    return _SPACE_BESIDE_SIGN.sub("", fold_case(tidy(name.replace("_", " "))))

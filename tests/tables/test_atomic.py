@@ -1,0 +1,67 @@
+import errno
+import os
+
+import pytest
+
+from karar.messages.tables import CannotWrite, OutputIsInput
+from karar.tables.atomic import check_output, replacing
+
+
+@pytest.fixture
+def old(tmp_path):
+    path = tmp_path / "out.csv"
+    path.write_text("old")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), CannotWrite)],
+)
+def test_a_failure_leaves_the_old_file_and_nothing_else(old, fault, raised):
+    with pytest.raises(raised), replacing(old) as draft:
+        draft.write_text("half")
+        raise fault
+    assert old.read_text() == "old"
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_links_and_permissions_are_kept(old):
+    old.chmod(0o640)
+    link = old.with_name("link.csv")
+    link.symlink_to(old)
+    with replacing(link) as draft:
+        draft.write_text("new")
+    assert link.is_symlink()
+    assert (old.read_text(), old.stat().st_mode & 0o777) == ("new", 0o640)
+
+
+def test_a_new_file_has_the_usual_permissions(old):
+    with replacing(old.with_name("new")) as draft:
+        draft.write_text("new")
+    assert old.with_name("new").stat().st_mode == old.stat().st_mode
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    with replacing(pipe) as draft:
+        draft.write_text("new")
+    assert os.read(reader, 10) == b"new"
+    os.close(reader)
+    assert pipe.is_fifo()
+
+
+def test_an_input_is_refused_under_any_name(old):
+    link = old.with_name("link.txt")
+    link.hardlink_to(old)
+    for source in (old, link, old.parent / "*.csv"):
+        with pytest.raises(OutputIsInput):
+            check_output(old, [source])
+
+
+def test_an_unwritable_output_is_refused(tmp_path):
+    for path in (tmp_path, tmp_path / "absent" / "out.csv"):
+        with pytest.raises(CannotWrite):
+            check_output(path, [])
