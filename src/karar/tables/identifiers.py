@@ -16,7 +16,7 @@ _LAST_WORDS = _words(
 )
 _WHOLE_NAMES = _words(
     "# № index idx row rowid rownames rownum obs seq seqn sıra sn sno name surname fullname "
-    "firstname lastname ad adı isim soyad soyadı adsoyad adısoyadı pid uid"
+    "indexlevel0 firstname lastname ad adı isim soyad soyadı adsoyad adısoyadı pid uid"
 )
 _SUBJECTS = _words(
     "customer cust client patient subject participant respondent person user member student "
@@ -47,9 +47,9 @@ def named_like_identifier(name: str) -> bool:
 
 
 def named_like_code(name: str) -> bool:
-    """Whether the name says that its numbers stand for categories, as `İl Kodu` does."""
+    """Whether the name says that its numbers stand for categories, as `İl Kodu` and `job_id` do."""
     words = _split(name)
-    return bool(words) and words[-1] in _CODE_WORDS
+    return bool(words) and (words[-1] in _CODE_WORDS or words[1:][-1:] == ["id"])
 
 
 def is_identifier(
@@ -63,7 +63,9 @@ def is_identifier(
         return True
     if integer_range is None:
         all_distinct = distinct == rows >= MIN_ROWS
-        return all_distinct or (distinct > MANY_LEVELS and distinct > 0.8 * rows)
+        return all_distinct or distinct > max(
+            MANY_LEVELS, min(0.8 * rows, 2 * MANY_LEVELS), rows / 2
+        )
     # Measurements that filled their range so densely would repeat; only a numbering does not.
     low, high = integer_range
     return distinct == rows > LONGEST_SCALE and high - low < 2 * rows

@@ -1,0 +1,163 @@
+"""What the cells of a text column look like, in sums that merge from batch to batch."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from karar.tables.dates import ANY_DATE, DateOrder, DateStyle
+from karar.tables.gaps import is_gap
+from karar.tables.numerals import ANY_NUMBER, Digits, Numeral
+
+# Past this many, a column is no category, and its distinct cells are not kept.
+MAX_SPELLINGS = 5_000
+# Gap words are short, so a column of free text need not be searched for them.
+_LONGEST_GAP = 16
+
+
+@dataclass
+class Evidence:
+    """Counts of cells by the way they are written, with an example of each way."""
+
+    spellings: Counter[str] | None = field(default_factory=Counter)
+    styles: Counter[Numeral | DateStyle] = field(default_factory=Counter)
+    examples: dict[Numeral | DateStyle, str] = field(default_factory=dict)
+    ruled_out: set[DateOrder] = field(default_factory=set)
+    gaps: Counter[str] = field(default_factory=Counter)
+    words: Counter[str] = field(default_factory=Counter)
+    word_cells: int = 0
+    only_whole: bool = True  # Every number is written like 17 or 17.0.
+
+    @property
+    def numerals(self) -> list[Numeral]:
+        return [style for style in self.styles if isinstance(style, Numeral)]
+
+    @property
+    def date_styles(self) -> list[DateStyle]:
+        return [style for style in self.styles if isinstance(style, DateStyle)]
+
+    @property
+    def number_cells(self) -> int:
+        return sum(self.styles[numeral] for numeral in self.numerals)
+
+    @property
+    def date_cells(self) -> int:
+        return sum(self.styles[style] for style in self.date_styles)
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        spellings = None
+        if self.spellings is not None and other.spellings is not None:
+            spellings = self.spellings + other.spellings
+        return Evidence(
+            spellings if spellings is not None and len(spellings) <= MAX_SPELLINGS else None,
+            self.styles + other.styles,
+            other.examples | self.examples,
+            self.ruled_out | other.ruled_out,
+            self.gaps + other.gaps,
+            Counter(dict((self.words + other.words).most_common(MAX_SPELLINGS))),
+            self.word_cells + other.word_cells,
+            self.only_whole and other.only_whole,
+        )
+
+
+def gather(cells: pl.DataFrame) -> dict[str, Evidence]:
+    """The evidence of each String column of one batch."""
+    columns = [column for column in cells if column.dtype == pl.String]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        found = pool.map(gather_column, columns)
+        return {column.name: evidence for column, evidence in zip(columns, found, strict=True)}
+
+
+def merge(first: Mapping[str, Evidence], second: Mapping[str, Evidence]) -> dict[str, Evidence]:
+    empty = Evidence()
+    return {name: first.get(name, empty) + second.get(name, empty) for name in {**first, **second}}
+
+
+def gather_column(column: pl.Series) -> Evidence:
+    """Peel off all cells written like the first that is left: a pass for each style, not cell."""
+    rest, spellings = _tallied(column.drop_nulls().rename("cell"))
+    evidence = Evidence(spellings)
+    while len(rest):
+        first = rest["cell"][0]
+        style = Numeral.of(first) or DateStyle.of(first)
+        if style is None:
+            words, rest = _split(rest, ~_looks_like_value(rest["cell"]))
+            _count_words(evidence, words)
+            continue
+        alike, rest = _split(rest, rest["cell"].str.contains(style.pattern))
+        if isinstance(style, DateStyle):
+            alike = _real_dates(evidence, alike, style)
+        elif evidence.only_whole and style != Numeral(Digits.INTEGER):
+            evidence.only_whole = _all_match(alike["cell"], "^[0-9]{1,15}[.,]00?$")
+        if len(alike):
+            evidence.styles[style] += int(alike["count"].sum())
+            evidence.examples.setdefault(style, alike["cell"][0])
+    return evidence
+
+
+def _tallied(cells: pl.Series) -> tuple[pl.DataFrame, Counter[str] | None]:
+    """The distinct cells with their counts or, where they are too many, each with a count of 1."""
+    if cells.head(2 * MAX_SPELLINGS).n_unique() > MAX_SPELLINGS:
+        return cells.to_frame().with_columns(count=pl.lit(1, pl.UInt32)), None
+    tally = cells.value_counts()
+    if len(tally) > MAX_SPELLINGS:
+        return tally, None
+    tally = tally.sort("cell")
+    return tally, Counter(dict(_pairs(tally)))
+
+
+def _pairs(tally: pl.DataFrame) -> Iterator[tuple[str, int]]:
+    return zip(tally["cell"].to_list(), tally["count"].to_list(), strict=True)
+
+
+def _split(tally: pl.DataFrame, chosen: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    if chosen.all():
+        return tally, tally.clear()
+    return tally.filter(chosen), tally.filter(~chosen)
+
+
+def _all_match(cells: pl.Series, pattern: str) -> bool:
+    return re.match(pattern, cells[0]) is not None and cells.str.contains(pattern).all()
+
+
+def _looks_like_value(cells: pl.Series) -> pl.Series:
+    # The two large patterns take milliseconds to compile, and most labels hold no digit.
+    if not (possible := cells.str.contains("[0-9]|[Ii]nf|INF")).any():
+        return possible
+    return cells.str.contains(f"{ANY_NUMBER}|{ANY_DATE}")
+
+
+def _count_words(evidence: Evidence, words: pl.DataFrame) -> None:
+    if evidence.spellings is None:
+        totals = words.group_by("cell").agg(pl.col("count").sum())
+        short = pl.col("cell").str.strip_chars().str.len_chars() <= _LONGEST_GAP
+        lettered = pl.col("cell").str.contains("^[^0-9]*$|#|Err:")
+        listed = totals.top_k(MAX_SPELLINGS, by=[short & lettered, "count"])
+    else:
+        listed = words
+    evidence.word_cells += int(words["count"].sum())
+    for word, count in _pairs(listed):
+        if is_gap(word):
+            evidence.gaps[word] += count
+            evidence.word_cells -= count
+        else:
+            evidence.words[word] += count
+
+
+def _real_dates(evidence: Evidence, alike: pl.DataFrame, style: DateStyle) -> pl.DataFrame:
+    """Note which orders of day and month fail, and count as words what is no date in either."""
+    cell = pl.col("cell")
+    day_first, month_first = alike.select(
+        dmy=style.parse(cell, "dmy").is_not_null(), mdy=style.parse(cell, "mdy").is_not_null()
+    )
+    if (month_first & ~day_first).any():
+        evidence.ruled_out.add("dmy")
+    if (day_first & ~month_first).any():
+        evidence.ruled_out.add("mdy")
+    real, false = _split(alike, day_first | month_first)
+    if len(false):
+        _count_words(evidence, false)
+    return real

@@ -1,0 +1,35 @@
+"""Words that stand for a missing number, and words for true and false."""
+
+import re
+
+from karar.tables.labels import fold_case, tidy
+
+# Excel's error values in English, Turkish and German, and LibreOffice's. They are never labels.
+_ERROR_VALUE = (
+    r"^\s*(?:##+|Err:[0-9]{3}|#(?:N/A|NA|YOK|NV|GETTING_DATA|(?:DIV/0|SAYI/0|BÖL/0|VALUE|DEĞER|WERT"
+    r"|REF|BAŞV|BEZUG|NAME|AD|NUM|SAYI|ZAHL|NULL|BOŞ|SPILL|TAŞMA|CALC|HESAPLA)[!?]))\s*$"
+)
+
+_GAP_WORDS = frozenset(
+    fold_case(
+        r"na n/a n.a. n.a <na> nan -nan nat null (null) \n none missing (blank) (boş) boş eksik"
+        " - -- --- – — ? ?? . .. ... …"
+    ).split()
+)
+_TRUTHS = {"true": True, "false": False}
+# Only in capitals, as Turkish Excel writes them: Doğru and Yanlış are ordinary answers.
+_EXCEL_TRUTHS = {"DOĞRU": True, "YANLIŞ": False}
+
+
+def is_blank(text: str) -> bool:
+    """Whether the cell is missing in a column of any kind."""
+    return not tidy(text) or re.match(_ERROR_VALUE, text) is not None
+
+
+def is_gap(text: str) -> bool:
+    """Whether the cell is missing in a column of numbers, dates or truths."""
+    return fold_case(tidy(text)) in _GAP_WORDS or is_blank(text)
+
+
+def truth_of(text: str) -> bool | None:
+    return _TRUTHS.get(text.strip().lower(), _EXCEL_TRUTHS.get(text.strip()))

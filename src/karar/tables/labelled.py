@@ -1,0 +1,59 @@
+"""SPSS and Stata files to cells, and their value labels to ordered levels."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from karar.tables import layout
+from karar.tables.form import Cells, Form, Format, Role, Settings
+from karar.tables.labels import label_key, tidy
+from karar.tables.sources import Source, reading_errors
+from karar.tables.stored import whole_as_integers
+
+
+def read_labelled(source: Source, file_format: Format, settings: Settings) -> Cells:
+    """pyreadstat nulls the values that the file declares missing."""
+    import pyreadstat
+
+    read = pyreadstat.read_sav if file_format == "spss" else pyreadstat.read_dta
+    content = source.whole()
+    damage = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
+    with reading_errors(source.name, *damage):
+        frame, about = read(
+            content if isinstance(content, Path) else io.BytesIO(content),
+            encoding=settings.encoding,
+            output_format="polars",
+        )
+    names = layout.column_names(frame.columns, frame.width)
+    renamed = dict(zip(frame.columns, names, strict=True))
+    cells = pl.DataFrame([_plain(values).rename(renamed[values.name]) for values in frame])
+    labels = {renamed[name]: labels for name, labels in about.variable_value_labels.items()}
+    encoding = settings.encoding or about.file_encoding
+    return Cells(cells, Form(source.name, file_format, encoding), labels)
+
+
+def with_labels(values: pl.Series, labels: Mapping[Any, str], role: Role) -> pl.Series:
+    """An Enum in the order of the codes, unless the labels only remark on a few numbers."""
+    counts = dict(values.drop_nulls().rename("code").value_counts().iter_rows())
+    labelled = [code for code in counts if tidy(labels.get(code, ""))]
+    wanted = role in (Role.CATEGORY, Role.LEVELS, Role.TEXT)
+    mostly_labelled = len(counts) - len(labelled) <= len(labelled) / 2 and sum(
+        counts[code] for code in labelled
+    ) >= 0.9 * sum(counts.values())
+    if role is Role.NUMBER or not labelled or not (wanted or mostly_labelled):
+        return values
+    spelling: dict[str, str] = {}
+    levels = {}
+    for code in sorted(counts):
+        label = tidy(labels.get(code, "")) or str(code).removesuffix(".0")
+        levels[code] = spelling.setdefault(label_key(label), label)
+    return values.replace_strict(levels, return_dtype=pl.Enum(list(spelling.values())))
+
+
+def _plain(values: pl.Series) -> pl.Series:
+    if values.dtype.is_float():
+        return whole_as_integers(values.fill_nan(None))
+    return values.replace("", None) if values.dtype == pl.String else values

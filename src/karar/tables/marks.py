@@ -1,0 +1,99 @@
+"""Settle what `12.500` and `01/02/2025` mean, from the file as a whole."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from karar.messages.tables import (
+    AgainstDecimal,
+    AmbiguousNumber,
+    MixedDecimalMarks,
+    MixedUnits,
+)
+from karar.tables.dates import DateOrder
+from karar.tables.evidence import Evidence
+from karar.tables.numerals import AMBIGUOUS, PERCENT, PROVES
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What is known of the file's decimal mark."""
+
+    given: str | None = None  # by the user
+    proven: frozenset[str] = frozenset()  # by its number columns
+    separator: str | None = None
+    trained_on: str | None = None  # `Form.marks` of a model's training file
+
+    @property
+    def decimal(self) -> str | None:
+        if self.given or self.proven:
+            return self.given or (min(self.proven) if len(self.proven) == 1 else None)
+        if self.trained_on and self.trained_on[0] == self.separator:
+            return self.trained_on[1]
+        return None
+
+    def decimal_of(self, column: str, evidence: Evidence) -> str:
+        """The mark to read one column by, or an error that says why none is safe."""
+        _check_one_unit(column, evidence)
+        own = proofs(evidence)
+        if self.given:
+            for mark in own.keys() - {self.given}:
+                raise AgainstDecimal(column=column, value=own[mark], decimal=self.given)
+        if len(own) > 1:
+            raise MixedDecimalMarks(column=column, point=own["."], comma=own[","])
+        if settled := self.given or next(iter(own), None) or self.decimal:
+            return settled
+        ambiguous = [numeral for numeral in evidence.numerals if numeral.digits in AMBIGUOUS]
+        # Commas separate cells where points are decimal.
+        if not ambiguous or (
+            self.separator == "," and "," not in self.proven and not _looks_grouped(evidence)
+        ):
+            return "."
+        raise AmbiguousNumber(column=column, value=evidence.examples[ambiguous[0]].strip())
+
+
+def proofs(evidence: Evidence) -> dict[str, str]:
+    """Each decimal mark that the column shows beyond doubt, with a cell that shows it."""
+    return {
+        PROVES[numeral.digits]: evidence.examples[numeral].strip()
+        for numeral in evidence.numerals
+        if numeral.digits in PROVES
+    }
+
+
+def proven_marks(columns: Iterable[Evidence]) -> frozenset[str]:
+    return frozenset(mark for evidence in columns for mark in proofs(evidence))
+
+
+def date_order(evidence: Evidence, file: Mapping[str, Evidence]) -> DateOrder | None:
+    """The only order that the column's dates allow, or else that all the file's dates do."""
+    if not any(style.order_is_open for style in evidence.date_styles):
+        return "dmy"
+    ruled_out = evidence.ruled_out or set().union(*(other.ruled_out for other in file.values()))
+    if len(ruled_out) != 1:
+        return None
+    return "mdy" if "dmy" in ruled_out else "dmy"
+
+
+def _looks_grouped(evidence: Evidence) -> bool:
+    """Whoever writes 12.500 with three decimals does not write a bare 950 beside it."""
+    cells = evidence.spellings or ()
+    return any(re.search(r"\.[0-9]{2}0(?![0-9])", cell) for cell in cells) and any(
+        re.fullmatch(r"[^0-9]*[1-9][0-9]{0,2}[^0-9]*", cell) for cell in cells
+    )
+
+
+def _check_one_unit(column: str, evidence: Evidence) -> None:
+    """A bare 12 may be 12 TL, but beside 15% it may be 12% or 1200%."""
+    by_unit = {numeral.unit: numeral for numeral in evidence.numerals}
+    if PERCENT not in by_unit or _bare_cells_are_zero(evidence):
+        by_unit.pop("", None)
+    if len(by_unit) > 1:
+        values = [evidence.examples[numeral].strip() for numeral in by_unit.values()]
+        raise MixedUnits(column=column, values=sorted(values))
+
+
+def _bare_cells_are_zero(evidence: Evidence) -> bool:
+    bare = sum(evidence.styles[numeral] for numeral in evidence.numerals if not numeral.unit)
+    zeros = evidence.spellings["0"] if evidence.spellings else 0
+    return bare == zeros

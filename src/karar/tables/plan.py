@@ -1,0 +1,245 @@
+"""Decide each column's type from the evidence of all rows, as expressions that fit any batch."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from karar.messages import KararError, note
+from karar.messages.tables import (
+    AmbiguousDate,
+    CodesRead,
+    DayFirstAssumed,
+    NotDates,
+    NotNumbers,
+    StrayWords,
+    UnreadDates,
+)
+from karar.tables import spellings
+from karar.tables.dates import DateOrder, days_since_1970, read_dates
+from karar.tables.evidence import Evidence
+from karar.tables.form import Form, Role, Settings
+from karar.tables.gaps import truth_of
+from karar.tables.identifiers import named_like_code, named_like_identifier
+from karar.tables.marks import Marks, date_order, proven_marks
+from karar.tables.numerals import Digits, Numeral, read_numbers
+from karar.tables.stored import as_level_text, column, in_role
+from karar.tables.verdict import Verdict, judge
+
+
+@dataclass(frozen=True)
+class Request:
+    """The role of each column by its exact name, and what a fitted model remembers."""
+
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    others: Role = Role.FOUND
+    levels: Mapping[str, Collection[str]] = field(default_factory=dict)
+    trained_on: str | None = None
+
+    def role(self, name: str) -> Role:
+        return self.roles.get(name, self.others)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`batch.select(plan.columns)` types any batch of the file's cells."""
+
+    columns: list[pl.Expr]
+    form: Form
+
+
+def decide(
+    schema: Mapping[str, pl.DataType],
+    evidence: Mapping[str, Evidence],
+    form: Form,
+    settings: Settings,
+    request: Request,
+) -> Plan:
+    declared = form.format not in ("csv", "excel")
+    verdicts = {name: judge(name, evidence[name], declared_text=declared) for name in evidence}
+    witnesses = (
+        evidence[name]
+        for name, verdict in verdicts.items()
+        if verdict is Verdict.NUMBERS
+        and request.role(name) not in (Role.CATEGORY, Role.LEVELS, Role.TEXT)
+        and not (named_like_identifier(name) or named_like_code(name))
+    )
+    marks = Marks(settings.decimal, proven_marks(witnesses), form.separator, request.trained_on)
+    columns = []
+    for name, dtype in schema.items():
+        if name in evidence:
+            order = settings.date_order or date_order(evidence[name], evidence)
+            text = _TextColumn(name, evidence[name], verdicts[name], marks, order)
+            typed = text.in_role(request.role(name), request.levels.get(name))
+        else:
+            typed = in_role(name, column(name), dtype, request.role(name))
+        columns.append(typed.alias(name))
+    return Plan(columns, replace(form, decimal=marks.decimal))
+
+
+@dataclass(frozen=True)
+class _TextColumn:
+    name: str
+    evidence: Evidence
+    verdict: Verdict
+    marks: Marks
+    order: DateOrder | None
+
+    @property
+    def cells(self) -> pl.Expr:
+        return column(self.name)
+
+    def in_role(self, role: Role, levels: Collection[str] | None) -> pl.Expr:
+        match role:
+            case Role.NUMBER:
+                return self._demanded_numbers()
+            case Role.CATEGORY:
+                return self._category().cast(pl.Categorical)
+            case Role.LEVELS:
+                return self._model_levels(levels)
+            case Role.TEXT:
+                return spellings.as_typed(self.cells, self.evidence)
+            case Role.CARRIED:
+                return self._carried()
+        found = self._found()
+        if role is Role.FOUND:
+            return found
+        if self.verdict is Verdict.DATES:
+            return self._demanded_numbers()
+        dtype = pl.LazyFrame(schema={self.name: pl.String}).select(found).collect_schema().dtypes()
+        return in_role(self.name, found, dtype[0], role)
+
+    def _found(self) -> pl.Expr:
+        match self.verdict:
+            case Verdict.SPOILED_NUMBERS:
+                raise StrayWords(column=self.name, words=self._strays())
+            case Verdict.NUMBERS if self._is_named_code():
+                note(CodesRead(column=self.name))
+                return self._labels(gaps_missing=True)
+            case Verdict.NUMBERS if self._is_identifier_in_floats():
+                return self._numbers().cast(pl.Int64)
+            case Verdict.NUMBERS:
+                return self._numbers()
+            case Verdict.DATES:
+                return self._noted_dates()
+            case Verdict.TRUTHS:
+                return self._truths()
+        return self._labels(gaps_missing=self.verdict is Verdict.CODES)
+
+    def _demanded_numbers(self) -> pl.Expr:
+        if self.verdict is Verdict.TRUTHS:
+            return self._truths().cast(pl.Float64)
+        if self.verdict is Verdict.DATES:
+            if self.order is None or self.order in self.evidence.ruled_out:
+                raise AmbiguousDate(column=self.name, value=self._open_date())
+            if strays := self._strays():
+                raise NotDates(column=self.name, words=strays)
+            return days_since_1970(read_dates(self.cells, self.evidence.date_styles, self.order))
+        if strays := self._strays():
+            raise NotNumbers(column=self.name, words=strays)
+        return self._numbers().cast(pl.Float64)
+
+    def _category(self) -> pl.Expr:
+        if self.verdict is Verdict.TRUTHS:
+            return self._truths().cast(pl.String)
+        if (numbers := self._numbers_as_levels()) is not None:
+            return numbers
+        return self._labels(gaps_missing=self.verdict in (Verdict.NUMBERS, Verdict.CODES))
+
+    def _model_levels(self, levels: Collection[str] | None) -> pl.Expr:
+        changes = spellings.blanks(self.evidence)
+        cells = list(self.evidence.spellings or ())
+        if levels is not None:
+            changes |= spellings.toward_levels(cells, levels)
+        known = levels is not None and all(cell in levels for cell in cells)
+        if not known and (numbers := self._numbers_as_levels()) is not None:
+            return numbers
+        return spellings.as_typed(spellings.respelled(self.cells, changes), self.evidence)
+
+    def _carried(self) -> pl.Expr:
+        evidence = self.evidence
+        if self.verdict is Verdict.NUMBERS and self._survives_as_number():
+            try:
+                return self._numbers()
+            except KararError:
+                pass  # Nothing depends on what an unused column means, so it stays as typed.
+        only_dates = self.verdict is Verdict.DATES and not self._strays() and not evidence.gaps
+        if only_dates and [style[:] for style in evidence.date_styles] == [("%Y-%m-%d", "")]:
+            return read_dates(self.cells, evidence.date_styles, "dmy")
+        return spellings.as_typed(self.cells, evidence)
+
+    def _numbers(self) -> pl.Expr:
+        decimal = self.marks.decimal_of(self.name, self.evidence)
+        return read_numbers(self.cells, self.evidence.numerals, decimal)
+
+    def _truths(self) -> pl.Expr:
+        truths = {word: truth_of(word) for word in self.evidence.words}
+        return self.cells.replace_strict(truths, default=None, return_dtype=pl.Boolean)
+
+    def _noted_dates(self) -> pl.Expr:
+        if self.order is None:
+            note(DayFirstAssumed(column=self.name, value=self._open_date()))
+        elif self.order in self.evidence.ruled_out:
+            raise AmbiguousDate(column=self.name, value=self._open_date())
+        if strays := self._strays():
+            note(UnreadDates(column=self.name, words=strays))
+        return read_dates(self.cells, self.evidence.date_styles, self.order or "dmy")
+
+    def _labels(self, *, gaps_missing: bool) -> pl.Expr:
+        evidence = self.evidence
+        changes = dict.fromkeys(evidence.gaps) if gaps_missing else spellings.blanks(evidence)
+        if evidence.spellings is not None:
+            filled = {cell: n for cell, n in evidence.spellings.items() if cell not in changes}
+            changes |= spellings.merged_spellings(self.name, filled)
+            if self.verdict is Verdict.CODES and not named_like_identifier(self.name):
+                changes |= spellings.restored_zeros(filled)
+        return spellings.as_typed(spellings.respelled(self.cells, changes), evidence)
+
+    def _numbers_as_levels(self) -> pl.Expr | None:
+        """A dose of `2,5` is the level `2.5`, as in any other file; but 1.1 and 1.10 stay two."""
+        commas = {Digits.COMMA, Digits.COMMA_GROUPED, Digits.AMBIGUOUS_COMMA}
+        if self.verdict is not Verdict.NUMBERS or not any(
+            numeral.digits in commas and numeral.bare for numeral in self.evidence.numerals
+        ):
+            return None
+        try:
+            levels = as_level_text(self._numbers(), pl.Float64())
+        except KararError:
+            return None
+        cells = [cell for cell in self.evidence.spellings or () if cell not in self.evidence.gaps]
+        distinct = pl.DataFrame({self.name: cells}, {self.name: pl.String}).select(
+            levels.n_unique()
+        )
+        return levels if distinct.item() == len(cells) else None
+
+    def _strays(self) -> list[str]:
+        evidence = self.evidence
+        odd = evidence.numerals if self.verdict is Verdict.DATES else evidence.date_styles
+        words = sorted(evidence.words, key=lambda word: (-evidence.words[word], word))
+        return words + [evidence.examples[style] for style in odd]
+
+    def _open_date(self) -> str:
+        style = next(style for style in self.evidence.date_styles if style.order_is_open)
+        return self.evidence.examples[style]
+
+    def _is_named_code(self) -> bool:
+        cells = self.evidence.spellings
+        return (
+            named_like_code(self.name)
+            and self.evidence.numerals == [Numeral(Digits.INTEGER)]
+            and cells is not None
+            and 2 < len(cells) - len(self.evidence.gaps) <= self.evidence.number_cells / 2
+        )
+
+    def _is_identifier_in_floats(self) -> bool:
+        """pandas writes 17.0 for an id once one cell of its column is empty."""
+        return named_like_identifier(self.name) and self.evidence.only_whole
+
+    def _survives_as_number(self) -> bool:
+        if named_like_identifier(self.name) or named_like_code(self.name):
+            return self.evidence.numerals == [Numeral(Digits.INTEGER)]
+        lossy = {Digits.CODE, Digits.POWER}
+        return not any(
+            numeral.unit or "+" in numeral.before or numeral.digits in lossy
+            for numeral in self.evidence.numerals
+        )

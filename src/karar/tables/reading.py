@@ -1,0 +1,192 @@
+"""Files to typed frames: load the cells, gather evidence on all rows, decide, and apply."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from karar.messages.tables import EmptyTable, FilesDiffer, TwoRoles
+from karar.tables import layout
+from karar.tables.atomic import PathLike
+from karar.tables.dates import DateOrder
+from karar.tables.evidence import gather
+from karar.tables.form import Cells, Form, Kind, Role, Settings
+from karar.tables.labelled import read_labelled, with_labels
+from karar.tables.labels import find_column, match_column
+from karar.tables.plan import Request, decide
+from karar.tables.sources import Source, reading_errors, sources
+from karar.tables.stored import column
+
+_ROLE_OF_KIND = {"number": Role.NUMBER, "category": Role.LEVELS, "text": Role.TEXT}
+_OPTION_OF_ROLE = {Role.CATEGORY: "--categorical", Role.NUMBER: "--numeric", Role.TEXT: "--text"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Typed rows, and how their file was written."""
+
+    frame: pl.DataFrame
+    form: Form
+
+
+def read(
+    path: PathLike,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: DateOrder | None = None,
+    header_row: int | None = None,
+    categorical: Iterable[str] = (),
+    numeric: Iterable[str] = (),
+    text: Iterable[str] = (),
+) -> pl.DataFrame:
+    """Read a CSV, TSV, Excel, ods, Parquet, SPSS or Stata file as its author meant it.
+
+    All that is left out is found from the file. Where the file is ambiguous, the error names the
+    column, a value and the option that settles it.
+
+    Parameters
+    ----------
+    path : A file, which may be gzipped; a glob of files with the same columns; or "-" for
+        standard input.
+    sheet : A workbook's sheet, by name or by number from 1.
+    encoding : The encoding of a text file, such as "cp1254".
+    separator : The character between cells.
+    decimal : The decimal mark, "." or ",". The other one groups thousands.
+    date_order : "dmy" or "mdy", for dates such as 01/02/2025.
+    header_row : The row of column names, from 1; or 0 if there is none.
+    categorical : Columns to read as categories, whatever they look like.
+    numeric : Columns to read as numbers. A date becomes days since 1970.
+    text : Columns to leave exactly as typed.
+    """
+    settings = Settings(sheet, encoding, separator, decimal, date_order, header_row)
+    cells = load(path, settings)
+    roles = named_roles(cells.frame.columns, categorical, numeric, text)
+    return typed(cells, settings, Request(roles)).frame
+
+
+def read_for_model(
+    path: PathLike,
+    kinds: Mapping[str, Kind],
+    settings: Settings | None = None,
+    *,
+    levels: Mapping[str, Collection[str]] | None = None,
+    trained_on: str | None = None,
+    keep: Iterable[str] = (),
+) -> Table:
+    """Read rows to score. The model's columns get its kinds and its names; the rest are carried.
+
+    `trained_on` is the training file's `Form.marks`. Columns in `keep` are typed as in training.
+    A column that the file lacks is left for the model to report.
+    """
+    settings = settings or Settings()
+    cells = load(path, settings, allow_empty=True)
+    roles = dict.fromkeys(keep, Role.FOUND) | {
+        name: _ROLE_OF_KIND[kind] for name, kind in kinds.items()
+    }
+    cells = _renamed_to(cells, roles)
+    return typed(cells, settings, Request(roles, Role.CARRIED, levels or {}, trained_on))
+
+
+def numbers_from_text(values: pl.Series) -> pl.Series:
+    """Read an in-memory column of text as Float64, by the rules and with the errors of a file."""
+    frame = values.cast(pl.String).to_frame()
+    # Text in memory has no separator to go by. Python writes a decimal point, as a CSV does.
+    cells = Cells(frame, Form("", "csv", separator=","))
+    return typed(cells, Settings(), Request(others=Role.NUMBER)).frame.to_series()
+
+
+def load(path: PathLike, settings: Settings, *, allow_empty: bool = False) -> Cells:
+    """The cells of a file, or of all files that match a glob."""
+    first, *others = (_load_one(source, settings) for source in sources(path))
+    frames = [first.frame]
+    for other in others:
+        odd = set(first.frame.columns) ^ set(other.frame.columns)
+        if odd or _dialect(other) != _dialect(first):
+            raise FilesDiffer(path=other.form.path, first=first.form.path, columns=sorted(odd))
+        frames.append(other.frame[first.frame.columns])
+    if others:
+        with reading_errors(str(path), pl.exceptions.PolarsError):
+            frame = pl.concat(frames, how="vertical_relaxed")
+        first = replace(first, frame=frame, form=replace(first.form, path=str(path)))
+    if not first.frame.width or not (first.frame.height or allow_empty):
+        raise EmptyTable(path=first.form.path)
+    return first
+
+
+def typed(cells: Cells, settings: Settings, request: Request) -> Table:
+    frame = cells.frame.with_columns(
+        with_labels(cells.frame[name], labels, request.role(name))
+        for name, labels in cells.value_labels.items()
+    )
+    frame = frame.with_columns(
+        column(name).cast(pl.String)
+        for name, dtype in frame.schema.items()
+        if request.role(name) is Role.NUMBER and dtype in (pl.Categorical, pl.Enum)
+    )
+    plan = decide(frame.schema, gather(frame), cells.form, settings, request)
+    return Table(frame.select(plan.columns), plan.form)
+
+
+def named_roles(
+    names: Sequence[str], categorical: Iterable[str], numeric: Iterable[str], text: Iterable[str]
+) -> dict[str, Role]:
+    roles: dict[str, Role] = {}
+    for role, chosen in zip(_OPTION_OF_ROLE, (categorical, numeric, text), strict=True):
+        for name in find_columns(chosen, names):
+            if roles.setdefault(name, role) is not role:
+                options = [_OPTION_OF_ROLE[roles[name]], _OPTION_OF_ROLE[role]]
+                raise TwoRoles(column=name, options=options)
+    return roles
+
+
+def find_columns(chosen: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The columns meant by some names, any of which may list several between commas."""
+    found: list[str] = []
+    for name in [chosen] if isinstance(chosen, str) else chosen:
+        parts = [name] if match_column(name, names) else name.split(",")
+        found += (find_column(part, names) for part in parts)
+    return list(dict.fromkeys(found))
+
+
+def _load_one(source: Source, settings: Settings) -> Cells:
+    with reading_errors(source.name):
+        file_format = source.format()
+        settings.check_apply_to(file_format, source.name)
+        if file_format == "csv":
+            from karar.tables.delimited import read_delimited
+
+            return read_delimited(source, settings)
+        if file_format == "excel":
+            from karar.tables.workbooks import read_workbook
+
+            return read_workbook(source, settings)
+        if file_format == "parquet":
+            return _read_parquet(source)
+        return read_labelled(source, file_format, settings)
+
+
+def _read_parquet(source: Source) -> Cells:
+    with reading_errors(source.name, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        frame = pl.read_parquet(source.whole(), glob=False)
+    frame.columns = layout.column_names(frame.columns, frame.width)
+    return Cells(frame, Form(source.name, "parquet"))
+
+
+def _dialect(cells: Cells) -> object:
+    return cells.form.format, cells.form.separator, cells.value_labels
+
+
+def _renamed_to(cells: Cells, wanted: Collection[str]) -> Cells:
+    """Give columns the spelling of the names that a model knows them by."""
+    present = set(cells.frame.columns)
+    spare = [name for name in cells.frame.columns if name not in wanted]
+    renames = {
+        found: name
+        for name in wanted
+        if name not in present and (found := match_column(name, spare))
+    }
+    labels = {renames.get(name, name): labels for name, labels in cells.value_labels.items()}
+    return Cells(cells.frame.rename(renames), cells.form, labels)

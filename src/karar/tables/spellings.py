@@ -1,0 +1,73 @@
+"""Give each level of a category one spelling."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+
+import polars as pl
+
+from karar.messages import note
+from karar.messages.tables import SpellingsMerged
+from karar.tables.evidence import Evidence
+from karar.tables.gaps import is_blank, is_gap, truth_of
+from karar.tables.labels import label_key, tidy
+from karar.tables.numerals import RAISED_POINT, Digits
+
+Respelling = dict[str, str | None]
+
+
+def as_typed(text: pl.Expr, evidence: Evidence) -> pl.Expr:
+    """The cells as their author sees them, which is with a point in a workbook's own numbers."""
+    if not any(numeral.digits is Digits.STORED for numeral in evidence.numerals):
+        return text
+    return text.str.replace(f"^(-?[0-9]+){RAISED_POINT}([-+0-9e]+)$", "$1.$2")
+
+
+def respelled(text: pl.Expr, changes: Mapping[str, str | None]) -> pl.Expr:
+    changes = {old: new for old, new in changes.items() if old != new}
+    return text.replace(changes) if changes else text
+
+
+def blanks(evidence: Evidence) -> Respelling:
+    return {cell: None for cell in evidence.gaps if is_blank(cell)}
+
+
+def merged_spellings(column: str, counts: Mapping[str, int]) -> Respelling:
+    """Map each spelling to its level's most frequent, capitals last, and note each merger."""
+    levels: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for cell, count in counts.items():
+        levels[label_key(cell)][cell] += count
+    changes: Respelling = {}
+    for _, cells in sorted(levels.items()):
+        usual = tidy(min(cells, key=lambda cell: (cell.isupper(), -cells[cell], cell)))
+        changes |= dict.fromkeys(cells, usual)
+        if len(cells) > 1:
+            note(SpellingsMerged(column=column, spellings=sorted(cells)))
+    return changes
+
+
+def toward_levels(cells: Collection[str], levels: Collection[str]) -> Respelling:
+    """Read the cells that are not a model's levels as training would have read them.
+
+    A small file cannot show that its `NA` sits among codes, or its `DOĞRU` among truths.
+    """
+    known = {label_key(level) for level in levels}
+    changes: Respelling = {}
+    for cell in cells:
+        if label_key(cell) in known:
+            continue
+        truth = {True: "true", False: "false", None: cell}[truth_of(cell)]
+        readings = (truth, cell.removeprefix("'"))  # The apostrophe guards an output's formulas.
+        changes[cell] = next(
+            (reading for reading in readings if label_key(reading) in known),
+            None if is_gap(cell) else cell,
+        )
+    return changes
+
+
+def restored_zeros(cells: Collection[str]) -> Respelling:
+    """In codes of one width, a `6` beside `06` has lost its zero to a spreadsheet."""
+    padded = [cell for cell in cells if re.fullmatch("0[0-9]+", cell)]
+    if len({len(cell) for cell in padded}) != 1:
+        return {}
+    return {short: cell for cell in padded if (short := cell.lstrip("0")) in cells}

@@ -1,0 +1,154 @@
+"""Frames to CSV, xlsx or Parquet, batch by batch."""
+
+import codecs
+import gzip
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+import polars as pl
+
+from karar.messages import note, say
+from karar.messages.tables import CannotWrite, InputColumnRenamed, NotWritable, UnknownOutputFormat
+from karar.tables.atomic import PathLike, check_output, replacing
+from karar.tables.form import Form
+from karar.tables.stored import column
+
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", "")
+# A spreadsheet runs a cell that starts with one of these, unless it is a number or a bare sign.
+_FORMULA = r"^(?:\s*[-+=@]|[\t\r])"
+_HARMLESS = r"^\s*(?:[-+]+|[-+][%$€£₺]?[0-9.,][0-9., ]*(?:[eE][-+]?[0-9]+|TL|[%$€£₺])?)\s*$"
+
+
+def check_table_output(path: PathLike | None, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse, before any work, a table that `write` could not or must not write."""
+    check_output(path, inputs)
+    if path is not None:
+        _suffix(path)
+
+
+def beside(inputs: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """The input's columns, then the results. An input of a result's name gains `_input`."""
+    taken, renames = {*inputs.columns, *results.columns}, {}
+    for name in (name for name in inputs.columns if name in results.columns):
+        new = name
+        while new in taken:
+            new += "_input"
+        taken.add(new)
+        renames[name] = new
+        note(InputColumnRenamed(column=name, name=new))
+    return inputs.rename(renames).hstack(results)
+
+
+def write(frames: Iterable[pl.DataFrame], path: PathLike | None, like: Form | None = None) -> None:
+    """Write batches of one schema to a file, in the format of its extension, or to stdout.
+
+    A text file follows the separator and decimal mark of `like`, the input.
+    """
+    if path is None:
+        with _standard_output() as stream:
+            _write_text(frames, stream)
+        return
+    suffix = _suffix(path)
+    with replacing(path) as draft:
+        if suffix == ".parquet":
+            _write_parquet(frames, draft)
+        elif suffix == ".xlsx":
+            from karar.tables.xlsx import write_xlsx
+
+            write_xlsx(map(_flat, frames), draft)
+        else:
+            opener = gzip.open if draft.suffix.lower() == ".gz" else open
+            with opener(draft, "wb") as file:
+                _write_text(frames, cast(IO[bytes], file), *_dialect(suffix, like))
+
+
+def _suffix(path: PathLike) -> str:
+    name = Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix not in _TEXT_SUFFIXES and not name.endswith((".xlsx", ".parquet")):
+        raise UnknownOutputFormat(path=os.fspath(path))
+    return suffix
+
+
+def _dialect(suffix: str, like: Form | None) -> tuple[str, str, str]:
+    """The separator, decimal mark and encoding that the Excel which wrote the input expects."""
+    like = like or Form("", "csv")
+    separator = "\t" if suffix == ".tsv" else like.separator or ","
+    decimal = like.decimal if like.separator else "."
+    decimal = decimal or ("," if like.separator == ";" else ".")
+    encoding = like.encoding or "utf-8"
+    if separator == "\t" and encoding.startswith("utf-16"):
+        return separator, decimal, "utf-16"
+    # Without a byte-order mark, Excel reads UTF-8 in the local code page.
+    plain = encoding.lower() == "utf-8" and separator != ";" and like.format != "excel"
+    return separator, decimal, "utf-8" if plain else "utf-8-sig"
+
+
+def _write_text(
+    frames: Iterable[pl.DataFrame],
+    stream: IO[bytes],
+    separator: str = ",",
+    decimal: str = ".",
+    encoding: str = "utf-8",
+) -> None:
+    encoder = codecs.getincrementalencoder(encoding)()
+    for number, frame in enumerate(frames):
+        if number == 0:
+            names = pl.select(_defused(pl.lit(pl.Series(frame.columns)))).transpose()
+            stream.write(encoder.encode(names.write_csv(include_header=False, separator=separator)))
+        texts = (name for name, dtype in frame.schema.items() if _is_text(dtype))
+        safe = _flat(frame).with_columns(
+            _defused(column(n).cast(pl.String)).alias(n) for n in texts
+        )
+        for part in safe.iter_slices(100_000):
+            rows = part.write_csv(
+                include_header=False, separator=separator, decimal_comma=decimal == ","
+            )
+            stream.write(encoder.encode(rows))
+
+
+def _defused(text: pl.Expr) -> pl.Expr:
+    """A leading apostrophe makes a spreadsheet show the text instead of running it."""
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
+    return pl.when(runs).then("'" + text).otherwise(text)
+
+
+def _is_text(dtype: pl.DataType) -> bool:
+    return dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    for name, dtype in frame.schema.items():
+        if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+            raise NotWritable(column=name, dtype=str(dtype))
+    return frame.with_columns(pl.selectors.duration().dt.to_string("iso"))
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path) -> None:
+    """Polars cannot append to a Parquet file, so batches wait in the draft's private folder."""
+    parts = []
+    for number, frame in enumerate(frames):
+        parts.append(draft.with_name(f"{number}.part"))
+        with parts[-1].open("wb") as file:
+            frame.write_parquet(file)
+    if len(parts) == 1:
+        parts[0].replace(draft)
+    else:
+        pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(draft)
+
+
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    sys.stdout.flush()
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        raise CannotWrite(path=say("standard output"), reason=str(error.strerror)) from error
