@@ -94,7 +94,7 @@ def sources(pattern: PathLike) -> list[Source]:
 @contextmanager
 def reading_errors(path: str, *damage: type[BaseException]) -> Iterator[None]:
     """Turn the system's errors, and those that a library raises for a damaged file, into ours."""
-    faults = (OSError, EOFError, zlib.error, *damage)
+    faults: tuple[type[BaseException], ...] = (OSError, EOFError, zlib.error, *damage)
     try:
         yield
     except faults as error:
