@@ -64,6 +64,7 @@ class Training:
     kept: dict[str, str]  # each kept column's name in the frame, by the name it was asked for
     text: list[str]
     form: "Form"
+    roles: "dict[str, Role]"
 
 
 def training_table(
@@ -76,14 +77,14 @@ def training_table(
     from karar.tables.reading import load, typed
 
     settings = table.settings()
-    cells = load(data, settings)
+    cells = load(data, settings, verbatim=[*(columns.categorical or ()), *(columns.text or ())])
     names = cells.frame.columns
     kept = {name: find_column(name, names) for name in keep if name is not None}
     roles = column_roles(names, columns, kept.values())
     read = typed(cells, settings, Request(roles))
     used = [name for name in names if roles[name] is not Role.CARRIED]
     text = [name for name in names if roles[name] is Role.TEXT]
-    return Training(read.frame[used], read.frame, kept, text, read.form)
+    return Training(read.frame[used], read.frame, kept, text, read.form, roles)
 
 
 def scoring_table(

@@ -68,7 +68,8 @@ class DateStyle(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "DateStyle | None":
-        if not re.fullmatch(ANY_DATE, text):
+        # The first test spares most tables the compiling of the second.
+        if not (re.search("[0-9][^0-9]{1,11}[0-9]", text) and re.fullmatch(ANY_DATE, text)):
             return None
         day = next(day for day in _DAYS if re.match(f" *{_pattern(day)}(?:$|[ T])", text))
         styles = (cls(day, time) for time in _TIMES)

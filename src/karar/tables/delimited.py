@@ -4,8 +4,11 @@ import codecs
 import csv
 import io
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -15,12 +18,18 @@ import polars as pl
 from karar.messages.tables import TooManyCells, UnclosedQuote, WrongEncoding
 from karar.tables import layout
 from karar.tables.form import Cells, Form, Settings
+from karar.tables.identifiers import named_like_code, named_like_identifier
+from karar.tables.labels import match_column
+from karar.tables.numerals import Digits
 from karar.tables.sources import Source
 
 # With the Western, Greek or Cyrillic code pages listed too, short Turkish files are misread.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1254"]
 _SEPARATORS = ",;\t|"
+_POINTED = re.compile(f"-?(?:{Digits.POINT.value})")
+_PLAIN = re.compile(r"-?[0-9.]*(?:e[-+]?[0-9]+)?")
 _BLOCK = 1 << 16
+_BATCH_BLOCKS = 64
 _SAMPLE_LINES = 40
 
 
@@ -34,20 +43,26 @@ class Layout:
     header: list[str]
     names: list[str]
     skipped_lines: int
+    first_rows: list[list[str]]
 
 
-def read_delimited(source: Source, settings: Settings) -> Cells:
+def read_delimited(source: Source, settings: Settings, verbatim: Collection[str]) -> Cells:
+    """Cells as text; but columns of plain decimals not named in `verbatim` may come as floats."""
+    found = find_layout(source, settings)
+    floats = [] if settings.decimal == "," else _plain_decimals(found, verbatim)
+    with _decoding(source, found.encoding):
+        cells = _parse(source, found, floats) if floats else None
+        form = found.form if cells is None else replace(found.form, decimal=".")
+        if cells is None:
+            cells = _parse(source, found)
+        if cells is None:
+            cells = _parse_by_line(source, found)
+    return Cells(layout.body(cells, found.header), form)
+
+
+def find_layout(source: Source, settings: Settings) -> Layout:
     encoding = codecs.lookup(settings.encoding or _detect_encoding(source)).name
-    try:
-        found = find_layout(source, encoding, settings)
-        cells = _parse(source, found)
-    except UnicodeError as error:
-        raise WrongEncoding(path=source.name, encoding=encoding) from error
-    return Cells(layout.body(cells, found.header), found.form)
-
-
-def find_layout(source: Source, encoding: str, settings: Settings) -> Layout:
-    with _open_text(source, encoding) as text:
+    with _decoding(source, encoding), _open_text(source, encoding) as text:
         lines = list(itertools.islice(text, (settings.header_row or 0) + _SAMPLE_LINES))
         separator = settings.separator or _detect_separator(lines[-_SAMPLE_LINES:])
         records = _records(itertools.chain(lines, text), separator, source.name)
@@ -60,7 +75,8 @@ def find_layout(source: Source, encoding: str, settings: Settings) -> Layout:
         _check_width(row, len(header), line, source.name, separator)
     form = Form(source.name, "csv", encoding, separator, header_row=None if at is None else at + 1)
     skipped = 0 if at is None else head[at][0]
-    return Layout(form, encoding, separator, header, layout.column_names(header, width), skipped)
+    names = layout.column_names(header, width)
+    return Layout(form, encoding, separator, header, names, skipped, rows[form.header_row :])
 
 
 def _detect_encoding(source: Source) -> str:
@@ -85,8 +101,17 @@ def _detect_separator(lines: list[str]) -> str:
     return (dialect and dialect.delimiter) or max(present, key=sample.count)
 
 
-def _open_text(source: Source, encoding: str) -> IO[str]:
-    return io.TextIOWrapper(source.open(), "utf-8-sig" if encoding == "utf-8" else encoding)
+@contextmanager
+def _decoding(source: Source, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise WrongEncoding(path=source.name, encoding=encoding) from error
+
+
+def _open_text(source: Source, encoding: str, newline: str | None = None) -> IO[str]:
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    return io.TextIOWrapper(source.open(), codec, newline=newline)
 
 
 def _records(lines: Iterator[str], separator: str, path: str) -> Iterator[tuple[int, list[str]]]:
@@ -113,33 +138,70 @@ def _check_width(row: list[str], width: int, line: int, path: str, separator: st
         raise TooManyCells(path=path, line=line, cells=len(row), columns=width, separator=separator)
 
 
-def _parse(source: Source, found: Layout) -> pl.DataFrame:
-    try:
-        cells = pl.read_csv(
-            _as_utf8(source, found.encoding),
+def _plain_decimals(found: Layout, verbatim: Collection[str]) -> list[str]:
+    """Columns whose first rows prove a decimal point. Parsing them at once halves the time."""
+    spared = {match_column(name, found.names) for name in verbatim}
+    columns = zip(found.names, itertools.zip_longest(*found.first_rows, fillvalue=""), strict=False)
+    return [
+        name
+        for name, cells in columns
+        if all(map(_PLAIN.fullmatch, cells))
+        and any(map(_POINTED.fullmatch, cells))
+        and not (name in spared or named_like_identifier(name) or named_like_code(name))
+    ]
+
+
+def _parse(source: Source, found: Layout, floats: Collection[str] = ()) -> pl.DataFrame | None:
+    """All rows, or None if Polars cannot read them so."""
+    schema = dict.fromkeys(found.names, pl.String) | dict.fromkeys(floats, pl.Float64)
+
+    def parse(text: Path | bytes, skipped: int = 0) -> pl.DataFrame:
+        return pl.read_csv(
+            text,
             has_header=False,
             separator=found.separator,
-            skip_lines=found.skipped_lines,
-            schema=dict.fromkeys(found.names, pl.String),
+            skip_lines=skipped,
+            schema=schema,
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
         )
+
+    try:
+        if found.encoding.startswith("utf-8") and not _has_bare_returns(source, found.encoding):
+            cells = parse(source.whole(), found.skipped_lines)
+        else:
+            with ThreadPoolExecutor(1) as parser:  # One batch is parsed as the next is decoded.
+                cells = pl.concat(parser.map(parse, utf8_batches(source, found)))
     except pl.exceptions.PolarsError:
-        return _parse_by_line(source, found)
-    beyond = cells[:, len(found.header) :]
-    if any((extra.str.strip_chars() != "").any() for extra in beyond):
-        return _parse_by_line(source, found)
-    return cells
+        return None
+    if any((extra.str.strip_chars() != "").any() for extra in cells[:, len(found.header) :]):
+        return None
+    return cells.with_columns(cells[n].fill_nan(None) for n in floats if cells[n].is_nan().any())
 
 
-def _as_utf8(source: Source, encoding: str) -> Path | bytes:
-    with source.open() as stream:
-        start = stream.read(_BLOCK)
-    if encoding.startswith("utf-8") and b"\r" not in start.replace(b"\r\n", b"")[:-1]:
-        return source.whole()
-    with _open_text(source, encoding) as text:
-        return b"".join(block.encode() for block in iter(lambda: text.read(_BLOCK), ""))
+def utf8_batches(source: Source, found: Layout) -> Iterator[bytes]:
+    """The text below the header, a few megabytes of whole rows at a time."""
+    newline = None if _has_bare_returns(source, found.encoding) else "\n"
+    with _open_text(source, found.encoding, newline) as text:
+        for _ in range(found.skipped_lines):
+            text.readline()
+        while True:
+            blocks = [text.read(_BLOCK).encode() for _ in range(_BATCH_BLOCKS)]
+            blocks.append(text.readline().encode())
+            quotes = sum(block.count(b'"') for block in blocks if b'"' in block)
+            while quotes % 2 and blocks[-1]:  # A quoted cell goes on in the next line.
+                blocks.append(text.readline().encode())
+                quotes += blocks[-1].count(b'"')
+            yield b"".join(blocks)
+            if not blocks[-1]:
+                return
+
+
+def _has_bare_returns(source: Source, encoding: str) -> bool:
+    """Excel for Mac ended lines with a carriage return alone, which Polars does not split on."""
+    with _open_text(source, encoding, newline="") as text:
+        return "\r" in text.read(_BLOCK).replace("\r\n", "")[:-1]
 
 
 def _parse_by_line(source: Source, found: Layout) -> pl.DataFrame:

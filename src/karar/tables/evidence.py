@@ -16,6 +16,8 @@ from karar.tables.numerals import ANY_NUMBER, Digits, Numeral
 MAX_SPELLINGS = 5_000
 # Gap words are short, so a column of free text need not be searched for them.
 _LONGEST_GAP = 16
+_FEW_CELLS = 200
+_WHOLE_FLOAT = "^[0-9]{1,15}[.,]00?$"
 
 
 @dataclass
@@ -81,20 +83,18 @@ def gather_column(column: pl.Series) -> Evidence:
     rest, spellings = _tallied(column.drop_nulls().rename("cell"))
     evidence = Evidence(spellings)
     while len(rest):
-        first = rest["cell"][0]
-        style = Numeral.of(first) or DateStyle.of(first)
+        style = _style_of(rest["cell"][0])
         if style is None:
-            words, rest = _split(rest, ~_looks_like_value(rest["cell"]))
-            _count_words(evidence, words)
+            values = _looks_like_value(rest["cell"])
+            _count_words(evidence, rest.filter(~values))
+            rest = rest.filter(values)
             continue
-        alike, rest = _split(rest, rest["cell"].str.contains(style.pattern))
+        alike = rest["cell"].str.contains(style.pattern)
         if isinstance(style, DateStyle):
-            alike = _real_dates(evidence, alike, style)
-        elif evidence.only_whole and style != Numeral(Digits.INTEGER):
-            evidence.only_whole = _all_match(alike["cell"], "^[0-9]{1,15}[.,]00?$")
-        if len(alike):
-            evidence.styles[style] += int(alike["count"].sum())
-            evidence.examples.setdefault(style, alike["cell"][0])
+            _count_dates(evidence, rest.filter(alike), style)
+        else:
+            _count_numbers(evidence, rest, alike, style)
+        rest = rest.filter(~alike)
     return evidence
 
 
@@ -113,21 +113,26 @@ def _pairs(tally: pl.DataFrame) -> Iterator[tuple[str, int]]:
     return zip(tally["cell"].to_list(), tally["count"].to_list(), strict=True)
 
 
-def _split(tally: pl.DataFrame, chosen: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    if chosen.all():
-        return tally, tally.clear()
-    return tally.filter(chosen), tally.filter(~chosen)
-
-
-def _all_match(cells: pl.Series, pattern: str) -> bool:
-    return re.match(pattern, cells[0]) is not None and cells.str.contains(pattern).all()
+def _count_numbers(
+    evidence: Evidence, rest: pl.DataFrame, alike: pl.Series, style: Numeral
+) -> None:
+    first = rest["cell"][0]
+    evidence.styles[style] += int(rest["count"].filter(alike).sum())
+    evidence.examples[style] = first
+    if evidence.only_whole and style != Numeral(Digits.INTEGER):
+        evidence.only_whole = bool(re.match(_WHOLE_FLOAT, first)) and (
+            rest["cell"].filter(alike).str.contains(_WHOLE_FLOAT).all()
+        )
 
 
 def _looks_like_value(cells: pl.Series) -> pl.Series:
-    # The two large patterns take milliseconds to compile, and most labels hold no digit.
-    if not (possible := cells.str.contains("[0-9]|[Ii]nf|INF")).any():
-        return possible
+    if len(cells) <= _FEW_CELLS:  # Polars would take longer to compile the patterns.
+        return pl.Series([_style_of(cell) is not None for cell in cells.to_list()])
     return cells.str.contains(f"{ANY_NUMBER}|{ANY_DATE}")
+
+
+def _style_of(cell: str) -> Numeral | DateStyle | None:
+    return Numeral.of(cell) or DateStyle.of(cell)
 
 
 def _count_words(evidence: Evidence, words: pl.DataFrame) -> None:
@@ -147,7 +152,7 @@ def _count_words(evidence: Evidence, words: pl.DataFrame) -> None:
             evidence.words[word] += count
 
 
-def _real_dates(evidence: Evidence, alike: pl.DataFrame, style: DateStyle) -> pl.DataFrame:
+def _count_dates(evidence: Evidence, alike: pl.DataFrame, style: DateStyle) -> None:
     """Note which orders of day and month fail, and count as words what is no date in either."""
     cell = pl.col("cell")
     day_first, month_first = alike.select(
@@ -157,7 +162,8 @@ def _real_dates(evidence: Evidence, alike: pl.DataFrame, style: DateStyle) -> pl
         evidence.ruled_out.add("dmy")
     if (day_first & ~month_first).any():
         evidence.ruled_out.add("mdy")
-    real, false = _split(alike, day_first | month_first)
-    if len(false):
-        _count_words(evidence, false)
-    return real
+    real = day_first | month_first
+    if real.any():
+        evidence.styles[style] += int(alike["count"].filter(real).sum())
+        evidence.examples.setdefault(style, alike["cell"].filter(real)[0])
+    _count_words(evidence, alike.filter(~real))

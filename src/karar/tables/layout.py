@@ -93,7 +93,7 @@ def _in_every(
 def _blank(values: pl.Series) -> pl.Series:
     if values.dtype != pl.String:
         return values.is_null()
-    return (values.str.strip_chars() == "").fill_null(True)
+    return ~values.str.contains(r"\S").fill_null(False)
 
 
 def _without_footer(cells: pl.DataFrame) -> pl.DataFrame:

@@ -62,7 +62,8 @@ def read(
     text : Columns to leave exactly as typed.
     """
     settings = Settings(sheet, encoding, separator, decimal, date_order, header_row)
-    cells = load(path, settings)
+    categorical, text = _listed(categorical), _listed(text)
+    cells = load(path, settings, verbatim=categorical + text)
     roles = named_roles(cells.frame.columns, categorical, numeric, text)
     return typed(cells, settings, Request(roles)).frame
 
@@ -82,7 +83,8 @@ def read_for_model(
     A column that the file lacks is left for the model to report.
     """
     settings = settings or Settings()
-    cells = load(path, settings, allow_empty=True)
+    verbatim = [name for name, kind in kinds.items() if kind != "number"]
+    cells = load(path, settings, verbatim, allow_empty=True)
     roles = dict.fromkeys(keep, Role.FOUND) | {
         name: _ROLE_OF_KIND[kind] for name, kind in kinds.items()
     }
@@ -98,9 +100,15 @@ def numbers_from_text(values: pl.Series) -> pl.Series:
     return typed(cells, Settings(), Request(others=Role.NUMBER)).frame.to_series()
 
 
-def load(path: PathLike, settings: Settings, *, allow_empty: bool = False) -> Cells:
-    """The cells of a file, or of all files that match a glob."""
-    first, *others = (_load_one(source, settings) for source in sources(path))
+def load(
+    path: PathLike, settings: Settings, verbatim: Collection[str] = (), *, allow_empty: bool = False
+) -> Cells:
+    """The cells of a file, or of all files that match a glob.
+
+    `verbatim` names the columns that are wanted as text, even if they look like numbers.
+    """
+    verbatim = [*verbatim, *(part for name in verbatim for part in name.split(","))]
+    first, *others = (_load_one(source, settings, verbatim) for source in sources(path))
     frames = [first.frame]
     for other in others:
         odd = set(first.frame.columns) ^ set(other.frame.columns)
@@ -127,7 +135,7 @@ def typed(cells: Cells, settings: Settings, request: Request) -> Table:
         if request.role(name) is Role.NUMBER and dtype in (pl.Categorical, pl.Enum)
     )
     plan = decide(frame.schema, gather(frame), cells.form, settings, request)
-    return Table(frame.select(plan.columns), plan.form)
+    return Table(plan.apply(frame), plan.form)
 
 
 def named_roles(
@@ -145,20 +153,24 @@ def named_roles(
 def find_columns(chosen: Iterable[str], names: Sequence[str]) -> list[str]:
     """The columns meant by some names, any of which may list several between commas."""
     found: list[str] = []
-    for name in [chosen] if isinstance(chosen, str) else chosen:
+    for name in _listed(chosen):
         parts = [name] if match_column(name, names) else name.split(",")
         found += (find_column(part, names) for part in parts)
     return list(dict.fromkeys(found))
 
 
-def _load_one(source: Source, settings: Settings) -> Cells:
+def _listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _load_one(source: Source, settings: Settings, verbatim: Collection[str]) -> Cells:
     with reading_errors(source.name):
         file_format = source.format()
         settings.check_apply_to(file_format, source.name)
         if file_format == "csv":
             from karar.tables.delimited import read_delimited
 
-            return read_delimited(source, settings)
+            return read_delimited(source, settings, verbatim)
         if file_format == "excel":
             from karar.tables.workbooks import read_workbook
 
