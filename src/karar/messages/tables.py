@@ -1,6 +1,6 @@
 """What karar says about files, columns and cells."""
 
-from karar.messages import KararError, Note, counted, phrase, say
+from karar.messages import KararError, Note, counted, phrase, say, say_count
 
 
 class UnknownColumn(KararError):
@@ -17,10 +17,20 @@ class UnknownColumn(KararError):
 class SpellingsMerged(Note):
     column: str
     spellings: list[str]
-    text = phrase(
-        "In {column!r}, {spellings!r} differ only in case, spacing or Unicode form, "
-        "and were read as one level."
-    )
+    others: int = 0
+
+    def __str__(self) -> str:
+        first = say(
+            "In {column!r}, {spellings!r} differ only in case, spacing or Unicode form, "
+            "and were read as one level.",
+            **vars(self),
+        )
+        more = say_count(
+            "The spellings of {count} other level were merged too.",
+            "The spellings of {count} other levels were merged too.",
+            self.others,
+        )
+        return f"{first} {more}" if self.others else first
 
 
 class CannotWrite(KararError):
@@ -266,6 +276,19 @@ class CodesRead(Note):
         "{column!r} is named like a code, so its numbers were read as categories. Name it in "
         "--numeric if they are amounts."
     )
+
+
+class NumbersReadAsDates(Note):
+    column: str
+    text = phrase(
+        "{column!r} is named like a date, so its numbers were read as dates. Name it in --numeric "
+        "to use them as numbers."
+    )
+
+
+class UnitsSkipped(Note):
+    units: list[str]
+    text = phrase("The row below the header gives units, such as {units!r}, and was left out.")
 
 
 class NotUsable(KararError):

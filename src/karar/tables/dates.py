@@ -9,6 +9,7 @@ import polars as pl
 
 DateOrder = Literal["dmy", "mdy"]
 
+_EXCEL_1970 = 25_569
 _ENGLISH = "January February March April May June July August September October November December"
 _TURKISH = "Ocak Şubat Mart Nisan Mayıs Haziran Temmuz Ağustos Eylül Ekim Kasım Aralık"
 # Whole names come first, since the first spelling that fits is the one replaced.
@@ -100,6 +101,15 @@ def read_dates(text: pl.Expr, styles: Collection[DateStyle], order: DateOrder) -
         pl.when(text.str.contains(style.pattern)).then(style.parse(text, order)) for style in styles
     )
     return moments if any(style.time for style in styles) else moments.dt.date()
+
+
+def dates_from_numbers(numbers: pl.Expr, low: int, high: int) -> pl.Expr | None:
+    """Read integers in this range as YYYYMMDD or as Excel's day numbers, if they can be either."""
+    if 1900_01_01 <= low <= high <= 2100_12_31:
+        return numbers.cast(pl.String).str.to_date("%Y%m%d", strict=False)
+    if low > 3_000 and _EXCEL_1970 < high < 60_000:
+        return (numbers - _EXCEL_1970).cast(pl.Date)
+    return None
 
 
 def days_since_1970(moments: pl.Expr) -> pl.Expr:

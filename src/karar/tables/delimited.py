@@ -15,7 +15,7 @@ from typing import IO
 import chardet
 import polars as pl
 
-from karar.messages.tables import TooManyCells, UnclosedQuote, WrongEncoding
+from karar.messages.tables import TooManyCells, UnclosedQuote, UnknownFormat, WrongEncoding
 from karar.tables import layout
 from karar.tables.form import Cells, Form, Settings
 from karar.tables.identifiers import named_like_code, named_like_identifier
@@ -44,6 +44,7 @@ class Layout:
     names: list[str]
     skipped_lines: int
     first_rows: list[list[str]]
+    spaced_quotes: bool  # as in `1, "x"`, where Polars would keep the quotes
 
 
 def read_delimited(source: Source, settings: Settings, verbatim: Collection[str]) -> Cells:
@@ -64,6 +65,8 @@ def find_layout(source: Source, settings: Settings) -> Layout:
     encoding = codecs.lookup(settings.encoding or _detect_encoding(source)).name
     with _decoding(source, encoding), _open_text(source, encoding) as text:
         lines = list(itertools.islice(text, (settings.header_row or 0) + _SAMPLE_LINES))
+        if any("\0" in line for line in lines):  # No text has it; UTF-16 read as UTF-8 does.
+            raise UnicodeError if settings.encoding else UnknownFormat(path=source.name)
         separator = settings.separator or _detect_separator(lines[-_SAMPLE_LINES:])
         records = _records(itertools.chain(lines, text), separator, source.name)
         head = list(itertools.islice(records, (settings.header_row or 0) + layout.HEAD_ROWS))
@@ -76,7 +79,10 @@ def find_layout(source: Source, settings: Settings) -> Layout:
     form = Form(source.name, "csv", encoding, separator, header_row=None if at is None else at + 1)
     skipped = 0 if at is None else head[at][0]
     names = layout.column_names(header, width)
-    return Layout(form, encoding, separator, header, names, skipped, rows[form.header_row :])
+    spaced = any(line.partition('"')[0].endswith(separator + " ") for line in lines if '"' in line)
+    return Layout(
+        form, encoding, separator, header, names, skipped, rows[form.header_row :], spaced
+    )
 
 
 def _detect_encoding(source: Source) -> str:
@@ -116,6 +122,7 @@ def _open_text(source: Source, encoding: str, newline: str | None = None) -> IO[
 
 def _records(lines: Iterator[str], separator: str, path: str) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the number of the line that it ends on."""
+    csv.field_size_limit(2**31 - 1)
     # A quote left open swallows the rest of the file, and this last line with it.
     ended = "\0"
     reader = csv.reader(
@@ -153,6 +160,8 @@ def _plain_decimals(found: Layout, verbatim: Collection[str]) -> list[str]:
 
 def _parse(source: Source, found: Layout, floats: Collection[str] = ()) -> pl.DataFrame | None:
     """All rows, or None if Polars cannot read them so."""
+    if found.spaced_quotes:
+        return None
     schema = dict.fromkeys(found.names, pl.String) | dict.fromkeys(floats, pl.Float64)
 
     def parse(text: Path | bytes, skipped: int = 0) -> pl.DataFrame:

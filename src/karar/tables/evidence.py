@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
@@ -31,6 +32,7 @@ class Evidence:
     gaps: Counter[str] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)
     word_cells: int = 0
+    integer_range: tuple[int, int] | None = None
     only_whole: bool = True  # Every number is written like 17 or 17.0.
 
     @property
@@ -61,6 +63,7 @@ class Evidence:
             self.gaps + other.gaps,
             Counter(dict((self.words + other.words).most_common(MAX_SPELLINGS))),
             self.word_cells + other.word_cells,
+            _spanning(self.integer_range, other.integer_range),
             self.only_whole and other.only_whole,
         )
 
@@ -98,6 +101,11 @@ def gather_column(column: pl.Series) -> Evidence:
     return evidence
 
 
+def _spanning(*ranges: tuple[int, int] | None) -> tuple[int, int] | None:
+    ends = [end for span in ranges if span for end in span]
+    return (min(ends), max(ends)) if ends else None
+
+
 def _tallied(cells: pl.Series) -> tuple[pl.DataFrame, Counter[str] | None]:
     """The distinct cells with their counts or, where they are too many, each with a count of 1."""
     if cells.head(2 * MAX_SPELLINGS).n_unique() > MAX_SPELLINGS:
@@ -119,7 +127,10 @@ def _count_numbers(
     first = rest["cell"][0]
     evidence.styles[style] += int(rest["count"].filter(alike).sum())
     evidence.examples[style] = first
-    if evidence.only_whole and style != Numeral(Digits.INTEGER):
+    if style == Numeral(Digits.INTEGER):
+        integers: Any = rest["cell"].filter(alike).cast(pl.Int64)
+        evidence.integer_range = (integers.min(), integers.max())
+    elif evidence.only_whole:
         evidence.only_whole = bool(re.match(_WHOLE_FLOAT, first)) and (
             rest["cell"].filter(alike).str.contains(_WHOLE_FLOAT).all()
         )

@@ -121,5 +121,9 @@ class Role(Enum):
     NUMBER = auto()
     CATEGORY = auto()
     TEXT = auto()  # free text, exactly as typed
-    LEVELS = auto()  # a fitted model's category
+    MODEL_NUMBER = auto()  # like NUMBER, but integers stay so, for the output's sake
+    MODEL_LEVELS = auto()
     CARRIED = auto()  # unused: typed only where nothing is lost, and never an error
+
+
+NUMBER_ROLES = (Role.NUMBER, Role.MODEL_NUMBER)

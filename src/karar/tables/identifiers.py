@@ -52,6 +52,11 @@ def named_like_code(name: str) -> bool:
     return bool(words) and (words[-1] in _CODE_WORDS or words[1:][-1:] == ["id"])
 
 
+def named_like_date(name: str) -> bool:
+    words = _split(name)
+    return bool(words) and words[-1] in _words("date tarih tarihi") and words[-2:-1] != ["to"]
+
+
 def is_identifier(
     name: str, *, rows: int, distinct: int, integer_range: tuple[int, int] | None
 ) -> bool:

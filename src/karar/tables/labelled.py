@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from karar.tables import layout
-from karar.tables.form import Cells, Form, Format, Role, Settings
+from karar.tables.form import NUMBER_ROLES, Cells, Form, Format, Role, Settings
 from karar.tables.labels import label_key, tidy
 from karar.tables.sources import Source, reading_errors
 from karar.tables.stored import whole_as_integers
@@ -29,7 +29,7 @@ def read_labelled(source: Source, file_format: Format, settings: Settings) -> Ce
         )
     names = layout.column_names(frame.columns, frame.width)
     renamed = dict(zip(frame.columns, names, strict=True))
-    cells = pl.DataFrame([_plain(values).rename(renamed[values.name]) for values in frame])
+    cells = pl.DataFrame([_plain(values) for values in frame.rename(renamed)])
     labels = {renamed[name]: labels for name, labels in about.variable_value_labels.items()}
     encoding = settings.encoding or about.file_encoding
     return Cells(cells, Form(source.name, file_format, encoding), labels)
@@ -39,11 +39,11 @@ def with_labels(values: pl.Series, labels: Mapping[Any, str], role: Role) -> pl.
     """An Enum in the order of the codes, unless the labels only remark on a few numbers."""
     counts = dict(values.drop_nulls().rename("code").value_counts().iter_rows())
     labelled = [code for code in counts if tidy(labels.get(code, ""))]
-    wanted = role in (Role.CATEGORY, Role.LEVELS, Role.TEXT)
+    wanted = role in (Role.CATEGORY, Role.MODEL_LEVELS, Role.TEXT)
     mostly_labelled = len(counts) - len(labelled) <= len(labelled) / 2 and sum(
         counts[code] for code in labelled
     ) >= 0.9 * sum(counts.values())
-    if role is Role.NUMBER or not labelled or not (wanted or mostly_labelled):
+    if role in NUMBER_ROLES or not labelled or not (wanted or mostly_labelled):
         return values
     spelling: dict[str, str] = {}
     levels = {}

@@ -29,7 +29,7 @@ def label_key(text: str) -> str:
 
     Codes of one or two letters keep their case: `AA`, `Aa` and `aa` are three genotypes.
     """
-    spaced = _SPACE_BESIDE_SIGN.sub("", tidy(text))
+    spaced = _SPACE_BESIDE_SIGN.sub("", tidy(unicodedata.normalize("NFKC", text)))
     folded = fold_case(spaced)
     is_code = sum(map(str.isalpha, spaced)) <= 2 and not any(map(str.isdigit, spaced))
     return spaced if is_code and folded not in _TWO_LETTER_WORDS else folded

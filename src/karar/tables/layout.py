@@ -7,14 +7,17 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from karar.messages import note
-from karar.messages.tables import ColumnRenamed, EmptyTable, FooterSkipped, NoHeader
+from karar.messages.tables import ColumnRenamed, EmptyTable, FooterSkipped, NoHeader, UnitsSkipped
 from karar.tables.labels import fold_case, tidy
+from karar.tables.numerals import MEASURES
 
 HEAD_ROWS = 100
 _FOOTER_ROWS = 10
 _FIGURE = re.compile(r"[-+(%$€£₺ ]*[0-9][-0-9.,:/·e ]*(?:TL|[%$€£₺)])?")
 _FRACTION = re.compile(r"[0-9][.,·][0-9]")
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
+_RULE = re.compile(r"[-=_*`]{3,}|\x1a")
+_UNIT = re.compile(r"[(\[][^0-9]{1,12}[)\]]|%|TL")
 _TOTAL = re.compile(r"(?:genel |grand )?(?:toplam|totals?|sum) ?:?")
 
 Row = Sequence[str | None]
@@ -23,12 +26,12 @@ Row = Sequence[str | None]
 def find_header(head: Sequence[Row], path: str, given: int | None) -> int | None:
     """The header's place among the first rows, or None if the user says that there is none."""
     rows = {i: filled for i, row in enumerate(head) if (filled := _filled(row))}
-    if not rows or (given and given > len(head)):
+    if not rows or (given and given - 1 > max(rows)):
         raise EmptyTable(path=path)
     if given is not None:
         return given - 1 if given else None
     uses = Counter(j for filled in rows.values() for j in filled)
-    used = {j for j, count in uses.items() if count > 1} or set(uses)
+    used = {j for j, count in uses.items() if count > 1 or len(rows) <= 3} or set(uses)
     places = list(rows)
     at = next((k for k, i in enumerate(places) if _spans(rows[i], used)), 0)
     while at + 1 < len(places) and _is_preamble(rows, *places[at : at + 3]):
@@ -44,6 +47,8 @@ def find_header(head: Sequence[Row], path: str, given: int | None) -> int | None
 def column_names(header: Row, width: int) -> list[str]:
     """Tidy, distinct names. A column without one is called as pandas calls it."""
     typed = [tidy(cell or "") for cell in [*header, *[""] * width][:width]]
+    # Polars takes these names for patterns that select other columns.
+    typed = [name + "_" if re.fullmatch(r"\*|\^.*\$", name) else name for name in typed]
     taken, names = set(typed), {}
     for j, wanted in enumerate(typed):
         name = wanted or f"Unnamed: {j}"
@@ -62,7 +67,7 @@ def numbered_names(width: int) -> list[str]:
 def body(cells: pl.DataFrame, header: Row) -> pl.DataFrame:
     """Leave out the footer, empty rows, repeats of the header, and empty nameless columns."""
     named = _filled(header)
-    cells = without_padding(_without_footer(cells), header)
+    cells = _without_units(without_padding(_without_footer(cells), header))
     return cells[:, [j for j, c in enumerate(cells) if j in named or not _blank(c).all()]]
 
 
@@ -114,11 +119,24 @@ def _without_footer(cells: pl.DataFrame) -> pl.DataFrame:
         if len(row) > 1 or _figures(row):
             break
         is_sentence = " " in first and 0 in row and cells.width > 2
-        if row and (not tail[k - 1] or (is_sentence and ": " in first)):
+        if row and (not tail[k - 1] or _RULE.fullmatch(first) or (is_sentence and ": " in first)):
             cut = k
     if skipped := [next(iter(row.values())) for row in tail[cut:] if row]:
         note(FooterSkipped(rows=skipped))
     return cells.head(start + cut)
+
+
+def _without_units(cells: pl.DataFrame) -> pl.DataFrame:
+    """A row of units has nothing else, and they stand above figures."""
+    if cells.height < 2 or cells.width < 2:
+        return cells
+    first, second = map(_filled, cells.head(2).cast(pl.String).rows())
+    units = {j: cell for j, cell in first.items() if cell != "-"}
+    only_units = all(cell in MEASURES or _UNIT.fullmatch(cell) for cell in units.values())
+    if not (only_units and any(_FIGURE.fullmatch(second.get(j, "")) for j in units)):
+        return cells
+    note(UnitsSkipped(units=list(dict.fromkeys(units.values()))))
+    return cells.slice(1)
 
 
 def _filled(row: Row) -> dict[int, str]:

@@ -84,9 +84,9 @@ def _looks_grouped(evidence: Evidence) -> bool:
 
 
 def _check_one_unit(column: str, evidence: Evidence) -> None:
-    """A bare 12 may be 12 TL, but beside 15% it may be 12% or 1200%."""
+    """A bare 12 may be 12 TL, but beside 15% it may be 12% or 1200%, and 2m may be millions."""
     by_unit = {numeral.unit: numeral for numeral in evidence.numerals}
-    if PERCENT not in by_unit or _bare_cells_are_zero(evidence):
+    if not by_unit.keys() & {PERCENT, "m"} or _bare_cells_are_zero(evidence):
         by_unit.pop("", None)
     if len(by_unit) > 1:
         values = [evidence.examples[numeral].strip() for numeral in by_unit.values()]

@@ -28,6 +28,13 @@ _UNITS = {
     **dict.fromkeys(("GBP", "£"), "GBP"),
     **{sign: sign for sign in ("CHF", "¥", "₹", "₽", PERCENT)},
 }
+# These follow their number. Spellings of one unit are joined by |.
+_MEASURES = (
+    "mm cm m km m² mg g|gr kg lb|lbs ml|mL L|lt °C °F mmHg mg/dL|mg/dl g/dL|g/dl mmol/L kg/m² "
+    "kcal bpm min|dk hours|hour|saat days|day|gün weeks|week|hafta months|month|ay "
+    "years|year|yıl|yaş"
+)
+MEASURES = {spelling: unit for unit in _MEASURES.split() for spelling in unit.split("|")}
 
 
 def _fraction(mark: str) -> str:
@@ -40,10 +47,7 @@ def _fraction(mark: str) -> str:
 
 
 def _grouped(group: str, mark: str) -> str:
-    return (
-        f"{_LEAD}(?:{group}[0-9]{{3}}){{2,}}"
-        f"|{_LEAD}(?:(?:{group}|[{_QUIET_GROUPS}])[0-9]{{3}})+{mark}[0-9]+"
-    )
+    return f"{_LEAD}(?:(?:{group}|[{_QUIET_GROUPS}])[0-9]{{3}})+{mark}[0-9]+"
 
 
 class Digits(Enum):
@@ -51,11 +55,13 @@ class Digits(Enum):
 
     INTEGER = "0|[1-9][0-9]{0,17}"
     CODE = "0[0-9]+|[1-9][0-9]{18,}"
-    SPACED = f"{_LEAD}(?:[{_QUIET_GROUPS}][0-9]{{3}})+"
+    SPACED = f"{_LEAD}(?:[{_QUIET_GROUPS}][0-9]{{3}}){{1,5}}"
     POINT = _fraction("[.]")
     COMMA = _fraction(",")
     POINT_GROUPED = _grouped(",", "[.]")
     COMMA_GROUPED = _grouped("[.]", ",")
+    POINT_MILLIONS = f"{_LEAD}(?:,[0-9]{{3}}){{2,5}}"
+    COMMA_MILLIONS = f"{_LEAD}(?:[.][0-9]{{3}}){{2,5}}"
     AMBIGUOUS_POINT = f"{_LEAD}[.][0-9]{{3}}"
     AMBIGUOUS_COMMA = f"{_LEAD},[0-9]{{3}}"
     STORED = f"[0-9]+{RAISED_POINT}[0-9]+(?:{_EXPONENT})?"
@@ -66,21 +72,25 @@ class Digits(Enum):
 PROVES = {
     Digits.POINT: ".",
     Digits.POINT_GROUPED: ".",
+    Digits.POINT_MILLIONS: ".",
     Digits.COMMA: ",",
+    Digits.COMMA_MILLIONS: ",",
     Digits.COMMA_GROUPED: ",",
 }
 AMBIGUOUS = {Digits.AMBIGUOUS_POINT: ".", Digits.AMBIGUOUS_COMMA: ","}
-WHOLE = {Digits.INTEGER, Digits.CODE, Digits.SPACED}
+_GROUPED_WHOLE = {Digits.SPACED, Digits.POINT_MILLIONS, Digits.COMMA_MILLIONS}
+_GROUPED = _GROUPED_WHOLE | {Digits.POINT_GROUPED, Digits.COMMA_GROUPED}
+WHOLE = _GROUPED_WHOLE | {Digits.INTEGER, Digits.CODE}
 
 
 def _any_of(texts: Collection[str]) -> str:
     return "|".join(re.sub(r"[$()+]", r"[\g<0>]", text) for text in texts)
 
 
-_UNIT = f"(?:{_any_of(sorted(_UNITS, key=len, reverse=True))})"
+_UNIT = f"(?:{_any_of(_UNITS)})"
 _DIGITS = f"(?:{'|'.join(digits.value for digits in Digits)})"
 _S = f"{_SPACE}*"
-_AMOUNT = f"(?:(?:{_UNIT}{_S})?{_DIGITS}|{_DIGITS}{_S}{_UNIT})"
+_AMOUNT = f"(?:(?:{_UNIT}{_S})?{_DIGITS}|{_DIGITS}{_S}(?:{_UNIT}|{_any_of(MEASURES)}))"
 # A negative amount is -5, -$5, $-5, (5) or $(5) in accounts, and 5- in SAP's exports.
 ANY_NUMBER = (
     f"^{_S}(?:(?:[-−+]{_S})?{_AMOUNT}|{_UNIT}{_S}(?:[-−]{_S}{_DIGITS}|[(]{_DIGITS}[)])"
@@ -118,12 +128,12 @@ class Numeral(NamedTuple):
 
     @property
     def sign(self) -> str:
-        """The currency or percent sign as it was written, if any."""
+        """The currency, percent sign or unit as it was written, if any."""
         return (self.before + self.after).strip(" ()-−+")
 
     @property
     def unit(self) -> str:
-        return _UNITS.get(self.sign, "")
+        return _UNITS.get(self.sign) or MEASURES.get(self.sign, "")
 
 
 def read_numbers(text: pl.Expr, numerals: Collection[Numeral], decimal: str) -> pl.Expr:
@@ -131,13 +141,12 @@ def read_numbers(text: pl.Expr, numerals: Collection[Numeral], decimal: str) -> 
     layouts = {numeral.digits for numeral in numerals}
     sides = "".join(numeral.before + numeral.after for numeral in numerals)
     thousands = "," if decimal == "." else "."
-    grouped = bool(layouts & {Digits.SPACED, Digits.POINT_GROUPED, Digits.COMMA_GROUPED})
+    grouped = bool(layouts & _GROUPED)
     ambiguous = {AMBIGUOUS[digits] for digits in layouts & AMBIGUOUS.keys()}
-    fractional = decimal in ambiguous or bool(
-        layouts - WHOLE - AMBIGUOUS.keys()  # Also 1,234,567: an amount, never an identifier.
-    )
+    fractional = decimal in ambiguous or bool(layouts - WHOLE - AMBIGUOUS.keys())
 
-    swaps = {numeral.sign: "" for numeral in numerals if numeral.sign}
+    signs = {numeral.sign for numeral in numerals} - {""}
+    swaps = dict.fromkeys(sorted(signs, key=len, reverse=True), "")
     if grouped or " " in sides:
         swaps |= dict.fromkeys(_QUIET_GROUPS, "")
     if grouped or thousands in ambiguous:
@@ -155,7 +164,7 @@ def read_numbers(text: pl.Expr, numerals: Collection[Numeral], decimal: str) -> 
         # Moving the exponent is exact, whereas 12.3 / 100 is not the float nearest to 0.123.
         moved = (text + "e-2").cast(pl.Float64, strict=False)
         return pl.coalesce(moved, text.cast(pl.Float64, strict=False) / 100).fill_nan(None)
-    if fractional or Digits.CODE in layouts or Digits.SPACED in layouts:
+    if fractional or Digits.CODE in layouts:
         return text.cast(pl.Float64, strict=False).fill_nan(None)
     return text.cast(pl.Int64, strict=False)
 
@@ -163,4 +172,4 @@ def read_numbers(text: pl.Expr, numerals: Collection[Numeral], decimal: str) -> 
 def _swapped(text: pl.Expr, swaps: dict[str, str]) -> pl.Expr:
     if len(swaps) == 1:
         return text.str.replace_all(*swaps.popitem(), literal=True)
-    return text.str.replace_many(swaps) if swaps else text
+    return text.str.replace_many(swaps, leftmost=True) if swaps else text

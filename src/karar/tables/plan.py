@@ -12,18 +12,19 @@ from karar.messages.tables import (
     DayFirstAssumed,
     NotDates,
     NotNumbers,
+    NumbersReadAsDates,
     StrayWords,
     UnreadDates,
 )
 from karar.tables import spellings
-from karar.tables.dates import DateOrder, days_since_1970, read_dates
+from karar.tables.dates import DateOrder, dates_from_numbers, days_since_1970, read_dates
 from karar.tables.evidence import Evidence
 from karar.tables.form import Form, Role, Settings
 from karar.tables.gaps import truth_of
-from karar.tables.identifiers import named_like_code, named_like_identifier
+from karar.tables.identifiers import named_like_code, named_like_date, named_like_identifier
 from karar.tables.marks import Marks, date_order, proven_marks
 from karar.tables.numerals import Digits, Numeral, read_numbers
-from karar.tables.stored import as_level_text, column, in_role
+from karar.tables.stored import as_level_text, in_role
 from karar.tables.verdict import Verdict, judge
 
 
@@ -65,7 +66,7 @@ def decide(
         evidence[name]
         for name, verdict in verdicts.items()
         if verdict is Verdict.NUMBERS
-        and request.role(name) not in (Role.CATEGORY, Role.LEVELS, Role.TEXT)
+        and request.role(name) not in (Role.CATEGORY, Role.MODEL_LEVELS, Role.TEXT)
         and not (named_like_identifier(name) or named_like_code(name))
     )
     proven = proven_marks(witnesses) | set(form.decimal or ())
@@ -77,7 +78,7 @@ def decide(
             text = _TextColumn(name, evidence[name], verdicts[name], marks, order)
             typed = text.in_role(request.role(name), request.levels.get(name))
         else:
-            typed = in_role(name, column(name), dtype, request.role(name))
+            typed = in_role(name, pl.col(name), dtype, request.role(name))
         columns.append(typed.alias(name))
     return Plan(columns, replace(form, decimal=marks.decimal))
 
@@ -92,25 +93,27 @@ class _TextColumn:
 
     @property
     def cells(self) -> pl.Expr:
-        return column(self.name)
+        return pl.col(self.name)
 
     def in_role(self, role: Role, levels: Collection[str] | None) -> pl.Expr:
         match role:
             case Role.NUMBER:
+                return self._demanded_numbers().cast(pl.Float64)
+            case Role.MODEL_NUMBER:
                 return self._demanded_numbers()
             case Role.CATEGORY:
                 return self._category().cast(pl.Categorical)
-            case Role.LEVELS:
+            case Role.MODEL_LEVELS:
                 return self._model_levels(levels)
             case Role.TEXT:
                 return spellings.as_typed(self.cells, self.evidence)
             case Role.CARRIED:
                 return self._carried()
-        found = self._found()
         if role is Role.FOUND:
-            return found
+            return self._found() if (dates := self._numbered_dates()) is None else dates
         if self.verdict is Verdict.DATES:
             return self._demanded_numbers()
+        found = self._found()
         dtype = pl.LazyFrame(schema={self.name: pl.String}).select(found).collect_schema().dtypes()
         return in_role(self.name, found, dtype[0], role)
 
@@ -142,7 +145,7 @@ class _TextColumn:
             return days_since_1970(read_dates(self.cells, self.evidence.date_styles, self.order))
         if strays := self._strays():
             raise NotNumbers(column=self.name, words=strays)
-        return self._numbers().cast(pl.Float64)
+        return self._numbers()
 
     def _category(self) -> pl.Expr:
         if self.verdict is Verdict.TRUTHS:
@@ -190,6 +193,14 @@ class _TextColumn:
             note(UnreadDates(column=self.name, words=strays))
         return read_dates(self.cells, self.evidence.date_styles, self.order or "dmy")
 
+    def _numbered_dates(self) -> pl.Expr | None:
+        span = self.evidence.integer_range
+        if not (span and self._is_plain_integers() and named_like_date(self.name)):
+            return None
+        if (dates := dates_from_numbers(self._numbers(), *span)) is not None:
+            note(NumbersReadAsDates(column=self.name))
+        return dates
+
     def _labels(self, *, gaps_missing: bool) -> pl.Expr:
         evidence = self.evidence
         changes = dict.fromkeys(evidence.gaps) if gaps_missing else spellings.blanks(evidence)
@@ -227,11 +238,15 @@ class _TextColumn:
         style = next(style for style in self.evidence.date_styles if style.order_is_open)
         return self.evidence.examples[style]
 
+    def _is_plain_integers(self) -> bool:
+        plain = self.evidence.numerals == [Numeral(Digits.INTEGER)]
+        return plain and self.verdict is Verdict.NUMBERS
+
     def _is_named_code(self) -> bool:
         cells = self.evidence.spellings
         return (
             named_like_code(self.name)
-            and self.evidence.numerals == [Numeral(Digits.INTEGER)]
+            and self._is_plain_integers()
             and cells is not None
             and 2 < len(cells) - len(self.evidence.gaps) <= self.evidence.number_cells / 2
         )
@@ -242,7 +257,7 @@ class _TextColumn:
 
     def _survives_as_number(self) -> bool:
         if named_like_identifier(self.name) or named_like_code(self.name):
-            return self.evidence.numerals == [Numeral(Digits.INTEGER)]
+            return self._is_plain_integers()
         lossy = {Digits.CODE, Digits.POWER}
         return not any(
             numeral.unit or "+" in numeral.before or numeral.digits in lossy

@@ -10,14 +10,13 @@ from karar.tables import layout
 from karar.tables.atomic import PathLike
 from karar.tables.dates import DateOrder
 from karar.tables.evidence import gather
-from karar.tables.form import Cells, Form, Kind, Role, Settings
+from karar.tables.form import NUMBER_ROLES, Cells, Form, Kind, Role, Settings
 from karar.tables.labelled import read_labelled, with_labels
 from karar.tables.labels import find_column, match_column
 from karar.tables.plan import Request, decide
 from karar.tables.sources import Source, reading_errors, sources
-from karar.tables.stored import column
 
-_ROLE_OF_KIND = {"number": Role.NUMBER, "category": Role.LEVELS, "text": Role.TEXT}
+_ROLE_OF_KIND = {"number": Role.MODEL_NUMBER, "category": Role.MODEL_LEVELS, "text": Role.TEXT}
 _OPTION_OF_ROLE = {Role.CATEGORY: "--categorical", Role.NUMBER: "--numeric", Role.TEXT: "--text"}
 
 
@@ -130,9 +129,9 @@ def typed(cells: Cells, settings: Settings, request: Request) -> Table:
         for name, labels in cells.value_labels.items()
     )
     frame = frame.with_columns(
-        column(name).cast(pl.String)
+        pl.col(name).cast(pl.String)
         for name, dtype in frame.schema.items()
-        if request.role(name) is Role.NUMBER and dtype in (pl.Categorical, pl.Enum)
+        if request.role(name) in NUMBER_ROLES and dtype in (pl.Categorical, pl.Enum)
     )
     plan = decide(frame.schema, gather(frame), cells.form, settings, request)
     return Table(plan.apply(frame), plan.form)

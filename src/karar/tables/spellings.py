@@ -10,6 +10,7 @@ from karar.messages import note
 from karar.messages.tables import SpellingsMerged
 from karar.tables.evidence import Evidence
 from karar.tables.gaps import is_blank, is_gap, truth_of
+from karar.tables.identifiers import is_identifier
 from karar.tables.labels import label_key, tidy
 from karar.tables.numerals import RAISED_POINT, Digits
 
@@ -33,16 +34,19 @@ def blanks(evidence: Evidence) -> Respelling:
 
 
 def merged_spellings(column: str, counts: Mapping[str, int]) -> Respelling:
-    """Map each spelling to its level's most frequent, capitals last, and note each merger."""
+    """Map each spelling to its level's most frequent, capitals last. Identifiers stay as typed."""
     levels: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for cell, count in counts.items():
         levels[label_key(cell)][cell] += count
+    rows = sum(counts.values())
+    if is_identifier(column, rows=rows, distinct=len(levels), integer_range=None):
+        return {}
     changes: Respelling = {}
-    for _, cells in sorted(levels.items()):
-        usual = tidy(min(cells, key=lambda cell: (cell.isupper(), -cells[cell], cell)))
-        changes |= dict.fromkeys(cells, usual)
-        if len(cells) > 1:
-            note(SpellingsMerged(column=column, spellings=sorted(cells)))
+    for cells in levels.values():
+        usual = min(cells, key=lambda cell: (cell.isupper(), -cells[cell], cell))
+        changes |= dict.fromkeys(cells, tidy(usual))
+    if merged := sorted(sorted(cells) for cells in levels.values() if len(cells) > 1):
+        note(SpellingsMerged(column=column, spellings=merged[0], others=len(merged) - 1))
     return changes
 
 

@@ -1,34 +1,25 @@
 """Columns that their file stores with a type."""
 
-import re
-
 import polars as pl
 
 from karar.messages.tables import NotUsable
 from karar.tables.dates import days_since_1970
-from karar.tables.form import Role
+from karar.tables.form import NUMBER_ROLES, Role
 
 _LARGEST_EXACT = 2.0**53
 
 
-def column(name: str) -> pl.Expr:
-    """Like `pl.col`, which would take a column called `*` or `^x$` for a pattern."""
-    if name == "*" or (name.startswith("^") and name.endswith("$")):
-        return pl.col("^" + re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", name) + "$")
-    return pl.col(name)
-
-
 def in_role(name: str, values: pl.Expr, dtype: pl.DataType, role: Role) -> pl.Expr:
-    if role is Role.CARRIED:
+    if role is Role.CARRIED or (role is Role.MODEL_NUMBER and dtype.is_integer()):
         return values
     if role is Role.FOUND:
         return values.cast(pl.Float64) if dtype.is_decimal() else values
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         raise NotUsable(column=name, dtype=str(dtype))
     is_level = dtype in (pl.Categorical, pl.Enum)
-    if role is Role.TEXT or (role is Role.LEVELS and not is_level):
+    if role is Role.TEXT or (role is Role.MODEL_LEVELS and not is_level):
         return as_level_text(values, dtype)
-    if role is Role.NUMBER or (
+    if role in NUMBER_ROLES or (
         role is Role.FEATURE and (dtype.is_numeric() or dtype.is_temporal())
     ):
         return _as_number(values, dtype)

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from karar.tables.evidence import Evidence
 from karar.tables.gaps import truth_of
 from karar.tables.identifiers import named_like_code, named_like_identifier
-from karar.tables.numerals import AMBIGUOUS, WHOLE, Digits
+from karar.tables.numerals import AMBIGUOUS, MEASURES, WHOLE, Digits
 
 # A scale, a month or a number of doors has no more values than this.
 FEW_VALUES = 12
@@ -29,6 +29,8 @@ def judge(name: str, evidence: Evidence, *, declared_text: bool) -> Verdict:
     if not numbers:
         truths = words and all(truth_of(word) is not None for word in evidence.words)
         return Verdict.TRUTHS if truths and not dates else Verdict.WORDS
+    if _is_few_spans(evidence):
+        return Verdict.WORDS
     coded = _has_code_digits(evidence)
     if words or dates:
         named = named_like_identifier(name) or named_like_code(name)
@@ -38,6 +40,15 @@ def judge(name: str, evidence: Evidence, *, declared_text: bool) -> Verdict:
     if coded or (plain and declared_text) or (not plain and _is_formatted_id(name, evidence)):
         return Verdict.CODES
     return Verdict.NUMBERS
+
+
+def _is_few_spans(evidence: Evidence) -> bool:
+    """`6 ay`, `1 yıl` and `2 yıl` are answers from a list, not measurements."""
+    few = evidence.spellings is not None and len(evidence.spellings) <= 2 * FEW_VALUES
+    if not (few and any(numeral.sign in MEASURES for numeral in evidence.numerals)):
+        return False
+    units = {numeral.unit for numeral in evidence.numerals} - {""}
+    return len(units) > 1 or evidence.word_cells > 0
 
 
 def _has_code_digits(evidence: Evidence) -> bool:

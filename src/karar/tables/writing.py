@@ -15,7 +15,6 @@ from karar.messages import note, say
 from karar.messages.tables import CannotWrite, InputColumnRenamed, NotWritable, UnknownOutputFormat
 from karar.tables.atomic import PathLike, check_output, replacing
 from karar.tables.form import Form
-from karar.tables.stored import column
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", "")
 # A spreadsheet runs a cell that starts with one of these, unless it is a number or a bare sign.
@@ -102,7 +101,7 @@ def _write_text(
             stream.write(encoder.encode(names.write_csv(include_header=False, separator=separator)))
         texts = (name for name, dtype in frame.schema.items() if _is_text(dtype))
         safe = _flat(frame).with_columns(
-            _defused(column(n).cast(pl.String)).alias(n) for n in texts
+            _defused(pl.col(n).cast(pl.String)).alias(n) for n in texts
         )
         for part in safe.iter_slices(100_000):
             rows = part.write_csv(

@@ -1,0 +1,73 @@
+"""Whatever the cells, typing ends, and loses no cell that it took for a value."""
+
+import random
+import re
+
+import polars as pl
+import pytest
+
+from karar.messages import KararError
+from karar.tables.dates import ANY_DATE, DateStyle
+from karar.tables.evidence import gather_column
+from karar.tables.numerals import ANY_NUMBER, PROVES, Digits, Numeral, read_numbers
+from karar.tables.reading import read
+
+PIECES = [
+    *"0125..,,--+−() \u00a0'%$₺eE·/:T\n",
+    "000",
+    "12",
+    "250",
+    "2025",
+    "TL",
+    "kg",
+    "inf",
+    "Mart",
+]
+
+
+def random_text(rng, pieces, longest):
+    return "".join(rng.choices(pieces, k=rng.randint(1, longest)))
+
+
+def test_every_value_has_one_style_that_reads_it():
+    rng = random.Random(0)
+    cells = pl.Series("x", sorted({random_text(rng, PIECES, 6) for _ in range(60_000)}))
+    values = cells.filter(cells.str.contains(f"{ANY_NUMBER}|{ANY_DATE}"))
+    styles = {}
+    for cell in values:
+        style = Numeral.of(cell) or DateStyle.of(cell)
+        assert re.fullmatch(style.pattern, cell), cell
+        styles.setdefault(style, []).append(cell)
+    for style, alike in styles.items():
+        if isinstance(style, Numeral):
+            decimal = PROVES.get(style.digits, ".")
+            numbers = pl.select(read_numbers(pl.lit(pl.Series(alike)), [style], decimal))
+            assert numbers.null_count().item() == 0, alike
+    assert {style.digits for style in styles if isinstance(style, Numeral)} >= {Digits.COMMA}
+    evidence = gather_column(cells.sample(600, seed=0))
+    assert evidence.styles.total() + evidence.gaps.total() + evidence.word_cells == 600
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_text_is_a_table_or_a_clear_error(saved, seed):
+    rng = random.Random(seed)
+    pieces = [
+        *',,,;;\t\n\n\n\r" ',
+        "a",
+        "id",
+        "ş",
+        "1",
+        "06",
+        "2.5",
+        "1.250",
+        "NA",
+        "1/2/2025",
+        "Total",
+    ]
+    tables = 0
+    for _ in range(60):
+        try:
+            tables += read(saved(random_text(rng, pieces, 25))).height > 0
+        except KararError as error:
+            assert str(error)
+    assert tables

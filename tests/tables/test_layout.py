@@ -1,0 +1,76 @@
+import pytest
+
+from karar.messages import recording
+from karar.messages import tables as said
+from karar.tables.reading import read
+
+BODY = "a,b,c\n1,x,2\n3,y,4\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Report\n\n" + BODY,
+        "Report, 2025, all branches\n\n" + BODY,
+        "Date:,05.03.2025,\nBranch:,Ankara,\n" + BODY,
+        "sep=,\n" + BODY,
+        ",Title,,,\n,,,,\n,a,b,c,\n,1,x,2,\n,,,,\n,3,y,4,\n",
+        "a, b, c\n1, x, 2\n3, y, 4\n",
+        'a, b, c\n1, "x", 2\n3, "y", 4\n',
+        "a,b,c\n1,x,2,\n3,y,4,\n",
+        "a,b,c\n1,x,2\na,b,c\n3,y,4\n",
+        "a,b,c\nkg,,(cm)\n1,x,2\n3,y,4\n",
+        BODY + "TOPLAM,,6\n",
+        BODY + "\nSource: the ledger\nPrinted on Monday\n",
+        BODY.replace("\n", "\r\r\n"),
+    ],
+)
+def test_the_table_is_found_on_the_page(saved, text):
+    frame = read(saved(text))
+    assert (frame.columns, frame.rows()) == (["a", "b", "c"], [(1, "x", 2), (3, "y", 4)])
+
+
+def test_a_footer_is_noted_and_a_sparse_last_row_is_kept(saved):
+    with recording() as notes:
+        read(saved(BODY + "Total,,6\n"))
+    assert notes == [said.FooterSkipped(rows=["Total"])]
+    assert read(saved("a,b,c\nu,x,2\nv,y,4\nw,,\n")).row(-1) == ("w", None, None)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (",a,b,c", ["Unnamed: 0", "a", "b", "c"]),
+        ("a,,,d", ["a", "Unnamed: 1", "Unnamed: 2", "d"]),
+        ("a,a ,a_2,a", ["a", "a_3", "a_2", "a_4"]),
+        ('*,^a$,"two\nlines",2024', ["*_", "^a$_", "two lines", "2024"]),
+        ("0,1,2,3", ["0", "1", "2", "3"]),
+    ],
+)
+def test_names(saved, header, names):
+    frame = read(saved(header + "\n5,6,7,8\n9,10,11,12\n13,14,15,16\n"))
+    assert (frame.columns, frame.row(0)) == (names, (5, 6, 7, 8))
+
+
+def test_a_file_without_a_header_is_not_read_one_row_short(saved):
+    path = saved("5.1,3.5,setosa\n4.9,3.0,setosa\n")
+    with pytest.raises(said.NoHeader, match="--header-row 0"):
+        read(path)
+    assert read(path, header_row=0)["column_1"].to_list() == [5.1, 4.9]
+
+
+@pytest.mark.parametrize("rows", [2, 500])
+def test_a_broken_line_is_named(saved, rows):
+    start = "a,b\n" + "1,x\n" * rows
+    with pytest.raises(said.TooManyCells, match=f"Line {rows + 2} "):
+        read(saved(start + "1,5,x\n2,y\n"))
+    with pytest.raises(said.UnclosedQuote, match=f"line {rows + 2} "):
+        read(saved(start + '1,"x\n2,y\n'))
+
+
+def test_a_bare_quote_is_a_letter(saved):
+    assert read(saved('a,b\n5" disk,1\ntape,2\n3" disk,3\n'))["a"][2] == '3" disk'
+
+
+def test_a_very_long_cell(saved):
+    assert len(read(saved("a,b\n1," + "x" * 200_000 + "\n"))["b"][0]) == 200_000
