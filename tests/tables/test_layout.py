@@ -74,3 +74,11 @@ def test_a_bare_quote_is_a_letter(saved):
 
 def test_a_very_long_cell(saved):
     assert len(read(saved("a,b\n1," + "x" * 200_000 + "\n"))["b"][0]) == 200_000
+
+
+def test_an_empty_row_is_data_where_any_cell_may_be_missing(saved):
+    assert read(saved("a,b\ny,\n,\n,n\n,\n")).rows() == [("y", None), (None, None), (None, "n")]
+    assert read(saved("a\n1\n\n3\n\n"))["a"].to_list() == [1, None, 3]
+    with recording() as notes:
+        assert read(saved("a,b\n1,\n,\n2,n\n")).height == 2
+    assert notes == [said.EmptyRowsSkipped(rows=1)]

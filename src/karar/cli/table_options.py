@@ -75,6 +75,7 @@ def training_table(
     from karar.tables.labels import find_column
     from karar.tables.plan import Request
     from karar.tables.reading import load, typed
+    from karar.tables.spellings import note_gap_words
 
     settings = table.settings()
     cells = load(data, settings, verbatim=[*(columns.categorical or ()), *(columns.text or ())])
@@ -82,6 +83,8 @@ def training_table(
     kept = {name: find_column(name, names) for name in keep if name is not None}
     roles = column_roles(names, columns, kept.values())
     read = typed(cells, settings, Request(roles))
+    for name in kept.values():
+        note_gap_words(read.frame[name])
     used = [name for name in names if roles[name] is not Role.CARRIED]
     text = [name for name in names if roles[name] is Role.TEXT]
     return Training(read.frame[used], read.frame, kept, text, read.form, roles)

@@ -286,6 +286,24 @@ class NumbersReadAsDates(Note):
     )
 
 
+class EmptyRowsSkipped(Note):
+    rows: int
+    text = counted(
+        "{count} empty row between the others was left out.",
+        "{count} empty rows between the others were left out.",
+        "rows",
+    )
+
+
+class GapWordsKept(Note):
+    column: str
+    words: list[str]
+    text = phrase(
+        "In {column!r}, cells with {words!r} count as labels like any other. Empty them if they "
+        "stand for unknown values."
+    )
+
+
 class UnitsSkipped(Note):
     units: list[str]
     text = phrase("The row below the header gives units, such as {units!r}, and was left out.")

@@ -7,7 +7,14 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from karar.messages import note
-from karar.messages.tables import ColumnRenamed, EmptyTable, FooterSkipped, NoHeader, UnitsSkipped
+from karar.messages.tables import (
+    ColumnRenamed,
+    EmptyRowsSkipped,
+    EmptyTable,
+    FooterSkipped,
+    NoHeader,
+    UnitsSkipped,
+)
 from karar.tables.labels import fold_case, tidy
 from karar.tables.numerals import MEASURES
 
@@ -65,22 +72,41 @@ def numbered_names(width: int) -> list[str]:
 
 
 def body(cells: pl.DataFrame, header: Row) -> pl.DataFrame:
-    """Leave out the footer, empty rows, repeats of the header, and empty nameless columns."""
+    """Leave out empty nameless columns, and the rows that are not data."""
     named = _filled(header)
-    cells = _without_units(without_padding(_without_footer(cells), header))
-    return cells[:, [j for j, c in enumerate(cells) if j in named or not _blank(c).all()]]
+    cells = without_repeats(cells, header)
+    cells = cells[:, [j for j, c in enumerate(cells) if j in named or not _blank(c).all()]]
+    if not cells.width or (filled := (~empty_rows(cells)).arg_true()).is_empty():
+        return cells.clear()
+    cells = _without_footer(cells[filled[0] : filled[-1] + 1])
+    return _without_units(_without_spacers(cells))
 
 
-def without_padding(cells: pl.DataFrame, header: Row) -> pl.DataFrame:
-    """Leave out empty rows and repeats of the header. It suits any batch of a file."""
-    tests = [(j, cells.to_series(j)) for j in range(cells.width)]
-    empty = _in_every(lambda _, values: _blank(values), tests)
+def empty_rows(cells: pl.DataFrame) -> pl.Series:
+    return _in_every(lambda _, values: _blank(values), list(enumerate(cells)))
+
+
+def without_repeats(cells: pl.DataFrame, header: Row) -> pl.DataFrame:
+    """Files that were joined end to end repeat their header."""
     named = _filled(header)
-    if len(named) > 1 and len(_figures(named)) < len(named):
-        texts = [(j, values) for j, values in tests if j in named]
-        if all(values.dtype == pl.String for _, values in texts):
-            empty |= _in_every(lambda j, values: values.eq_missing(header[j]), texts)
-    return cells.filter(~empty) if empty.any() else cells
+    columns = [(j, values) for j, values in enumerate(cells) if j in named]
+    could_be_data = len(named) < 2 or len(_figures(named)) == len(named)
+    if could_be_data or any(values.dtype != pl.String for _, values in columns):
+        return cells
+    repeats = _in_every(lambda j, values: values.eq_missing(header[j]), columns)
+    return cells.filter(~repeats) if repeats.any() else cells
+
+
+def _without_spacers(cells: pl.DataFrame) -> pl.DataFrame:
+    """An empty row is data only in a table where any cell may be missing, such as a survey."""
+    empty = empty_rows(cells)
+    if not empty.any():
+        return cells
+    others = cells.filter(~empty)
+    if cells.width == 1 or all(_blank(values).any() for values in others):
+        return cells
+    note(EmptyRowsSkipped(rows=len(cells) - len(others)))
+    return others
 
 
 def _in_every(
@@ -105,10 +131,8 @@ def _without_footer(cells: pl.DataFrame) -> pl.DataFrame:
     """A footer is a row of totals, or remarks set off by an empty row, at the very end."""
     if cells.width < 2:
         return cells
-    last = (~_in_every(lambda _, values: _blank(values), list(enumerate(cells)))).arg_true().max()
-    end = 0 if last is None else int(last) + 1  # type: ignore[arg-type]
-    start = max(0, end - _FOOTER_ROWS)
-    tail = [_filled(row) for row in cells[start:end].cast(pl.String).rows()]
+    start = max(0, cells.height - _FOOTER_ROWS)
+    tail = [_filled(row) for row in cells.slice(start).cast(pl.String).rows()]
     cut = len(tail)
     for k in range(len(tail) - 1, 0, -1):
         row = tail[k]
@@ -118,11 +142,14 @@ def _without_footer(cells: pl.DataFrame) -> pl.DataFrame:
             break
         if len(row) > 1 or _figures(row):
             break
-        is_sentence = " " in first and 0 in row and cells.width > 2
-        if row and (not tail[k - 1] or _RULE.fullmatch(first) or (is_sentence and ": " in first)):
+        set_off = not tail[k - 1] and " " in first
+        captioned = ": " in first and 0 in row and cells.width > 2
+        if set_off or captioned or _RULE.fullmatch(first):
             cut = k
     if skipped := [next(iter(row.values())) for row in tail[cut:] if row]:
         note(FooterSkipped(rows=skipped))
+    while not tail[cut - 1] and cut > 1:
+        cut -= 1
     return cells.head(start + cut)
 
 

@@ -159,7 +159,7 @@ class _TextColumn:
         cells = list(self.evidence.spellings or ())
         if levels is not None:
             changes |= spellings.toward_levels(cells, levels)
-        known = levels is not None and all(cell in levels for cell in cells)
+        known = levels is not None and any(cell in levels for cell in cells if "," in cell)
         if not known and (numbers := self._numbers_as_levels()) is not None:
             return numbers
         return spellings.as_typed(spellings.respelled(self.cells, changes), self.evidence)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import polars as pl
 
 from karar.messages import note
-from karar.messages.tables import SpellingsMerged
+from karar.messages.tables import GapWordsKept, SpellingsMerged
 from karar.tables.evidence import Evidence
 from karar.tables.gaps import is_blank, is_gap, truth_of
 from karar.tables.identifiers import is_identifier
@@ -48,6 +48,14 @@ def merged_spellings(column: str, counts: Mapping[str, int]) -> Respelling:
     if merged := sorted(sorted(cells) for cells in levels.values() if len(cells) > 1):
         note(SpellingsMerged(column=column, spellings=merged[0], others=len(merged) - 1))
     return changes
+
+
+def note_gap_words(labels: pl.Series) -> None:
+    """R writes NA for an unknown outcome, but NA is also North America."""
+    if labels.dtype == pl.String:
+        short = labels.filter(labels.str.len_chars() <= 4).unique().sort()
+        if words := [word for word in short if is_gap(word) and word not in ("None", "none", "-")]:
+            note(GapWordsKept(column=labels.name, words=words))
 
 
 def toward_levels(cells: Collection[str], levels: Collection[str]) -> Respelling:

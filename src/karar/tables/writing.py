@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -47,7 +48,7 @@ def write(frames: Iterable[pl.DataFrame], path: PathLike | None, like: Form | No
 
     A text file follows the separator and decimal mark of `like`, the input.
     """
-    if path is None:
+    if path is None or os.fspath(path) == "-":
         with _standard_output() as stream:
             _write_text(frames, stream)
         return
@@ -97,27 +98,28 @@ def _write_text(
     encoder = codecs.getincrementalencoder(encoding)()
     for number, frame in enumerate(frames):
         if number == 0:
-            names = pl.select(_defused(pl.lit(pl.Series(frame.columns)))).transpose()
+            names = _defused(pl.Series(frame.columns)).to_frame().transpose()
             stream.write(encoder.encode(names.write_csv(include_header=False, separator=separator)))
-        texts = (name for name, dtype in frame.schema.items() if _is_text(dtype))
-        safe = _flat(frame).with_columns(
-            _defused(pl.col(n).cast(pl.String)).alias(n) for n in texts
-        )
-        for part in safe.iter_slices(100_000):
-            rows = part.write_csv(
-                include_header=False, separator=separator, decimal_comma=decimal == ","
+        for part in _flat(frame).iter_slices(100_000):
+            safe = part.with_columns(_defused(values) for values in part if _may_run(values))
+            rows = io.BytesIO()
+            safe.write_csv(
+                rows, include_header=False, separator=separator, decimal_comma=decimal == ","
             )
-            stream.write(encoder.encode(rows))
+            is_utf8 = encoding.startswith("utf-8")
+            stream.write(rows.getbuffer() if is_utf8 else encoder.encode(rows.getvalue().decode()))
 
 
-def _defused(text: pl.Expr) -> pl.Expr:
+def _may_run(values: pl.Series) -> bool:
+    is_text = values.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return is_text and values.cast(pl.String).str.contains(_FORMULA).any()
+
+
+def _defused(values: pl.Series) -> pl.Series:
     """A leading apostrophe makes a spreadsheet show the text instead of running it."""
+    text = values.cast(pl.String)
     runs = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
-    return pl.when(runs).then("'" + text).otherwise(text)
-
-
-def _is_text(dtype: pl.DataType) -> bool:
-    return dtype in (pl.String, pl.Categorical, pl.Enum)
+    return ("'" + text).zip_with(runs, text).rename(values.name)
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
