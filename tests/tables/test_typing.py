@@ -90,7 +90,7 @@ def test_a_name_tells_what_digits_stand_for(column, name, cells, values):
         ([*range(2 * MAX_SPELLINGS), "NA", "yok"], {}, said.StrayWords, "also 'yok'\\."),
         ([31, 45, 52, "abc"], {}, said.StrayWords, "abc"),
         ([*range(40), "05.03.2025"], {}, said.StrayWords, "05.03.2025"),
-        (["a", "b"], {"numeric": "x"}, said.NotNumbers, "'a' and 'b'"),
+        (["a", "b"], {"numeric": "x"}, said.WordsForNumbers, "'a' and 'b'"),
         (["01/02/2025"], {"numeric": "x"}, said.AmbiguousDate, "--date-order"),
         (["1"], {"numeric": "x", "categorical": "X"}, said.TwoRoles, "both"),
     ],
@@ -189,5 +189,10 @@ def test_the_training_files_mark_settles_only_a_file_like_it(saved):
 
 def test_text_in_memory():
     assert numbers_from_text(pl.Series("x", ["1.250", "2,5", "?"])).to_list() == [1250, 2.5, None]
-    with pytest.raises(said.NotNumbers, match=r"'x'.*'many'"):
+    with pytest.raises(said.WordsForNumbers, match=r"'x'.*'many'"):
         numbers_from_text(pl.Series("x", ["1", "many"]))
+
+
+def test_a_models_integers_and_dates_reach_the_output_as_such(saved):
+    frame = read_for_model(saved("a,b\n7,05.03.2025\n"), {"a": "number", "b": "number"}).frame
+    assert frame.write_csv() == "a,b\n7,2025-03-05\n"

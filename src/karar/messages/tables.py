@@ -232,13 +232,13 @@ class StrayWords(KararError):
     )
 
 
-class NotNumbers(KararError):
+class WordsForNumbers(KararError):
     column: str
     words: list[str]
     text = phrase("{column!r} must hold numbers, but it has {words!r}. Mend or empty those cells.")
 
 
-class NotDates(KararError):
+class WordsForDates(KararError):
     column: str
     words: list[str]
     text = phrase("{column!r} must hold dates, but it has {words!r}. Mend or empty those cells.")

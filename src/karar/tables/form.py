@@ -121,7 +121,7 @@ class Role(Enum):
     NUMBER = auto()
     CATEGORY = auto()
     TEXT = auto()  # free text, exactly as typed
-    MODEL_NUMBER = auto()  # like NUMBER, but integers stay so, for the output's sake
+    MODEL_NUMBER = auto()  # like NUMBER, but integers and dates stay so, for the output's sake
     MODEL_LEVELS = auto()
     CARRIED = auto()  # unused: typed only where nothing is lost, and never an error
 

@@ -10,11 +10,11 @@ from karar.messages.tables import (
     AmbiguousDate,
     CodesRead,
     DayFirstAssumed,
-    NotDates,
-    NotNumbers,
     NumbersReadAsDates,
     StrayWords,
     UnreadDates,
+    WordsForDates,
+    WordsForNumbers,
 )
 from karar.tables import spellings
 from karar.tables.dates import DateOrder, dates_from_numbers, days_since_1970, read_dates
@@ -98,9 +98,9 @@ class _TextColumn:
     def in_role(self, role: Role, levels: Collection[str] | None) -> pl.Expr:
         match role:
             case Role.NUMBER:
-                return self._demanded_numbers().cast(pl.Float64)
+                return self._floats()
             case Role.MODEL_NUMBER:
-                return self._demanded_numbers()
+                return self._quantities()
             case Role.CATEGORY:
                 return self._category().cast(pl.Categorical)
             case Role.MODEL_LEVELS:
@@ -112,7 +112,7 @@ class _TextColumn:
         if role is Role.FOUND:
             return self._found() if (dates := self._numbered_dates()) is None else dates
         if self.verdict is Verdict.DATES:
-            return self._demanded_numbers()
+            return self._floats()
         found = self._found()
         dtype = pl.LazyFrame(schema={self.name: pl.String}).select(found).collect_schema().dtypes()
         return in_role(self.name, found, dtype[0], role)
@@ -134,17 +134,22 @@ class _TextColumn:
                 return self._truths()
         return self._labels(gaps_missing=self.verdict is Verdict.CODES)
 
-    def _demanded_numbers(self) -> pl.Expr:
+    def _floats(self) -> pl.Expr:
+        values = self._quantities()
+        return days_since_1970(values) if self.verdict is Verdict.DATES else values.cast(pl.Float64)
+
+    def _quantities(self) -> pl.Expr:
+        """Numbers or dates, with no cell in doubt."""
         if self.verdict is Verdict.TRUTHS:
             return self._truths().cast(pl.Float64)
         if self.verdict is Verdict.DATES:
             if self.order is None or self.order in self.evidence.ruled_out:
                 raise AmbiguousDate(column=self.name, value=self._open_date())
             if strays := self._strays():
-                raise NotDates(column=self.name, words=strays)
-            return days_since_1970(read_dates(self.cells, self.evidence.date_styles, self.order))
+                raise WordsForDates(column=self.name, words=strays)
+            return read_dates(self.cells, self.evidence.date_styles, self.order)
         if strays := self._strays():
-            raise NotNumbers(column=self.name, words=strays)
+            raise WordsForNumbers(column=self.name, words=strays)
         return self._numbers()
 
     def _category(self) -> pl.Expr:

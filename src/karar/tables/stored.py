@@ -10,7 +10,8 @@ _LARGEST_EXACT = 2.0**53
 
 
 def in_role(name: str, values: pl.Expr, dtype: pl.DataType, role: Role) -> pl.Expr:
-    if role is Role.CARRIED or (role is Role.MODEL_NUMBER and dtype.is_integer()):
+    usable = dtype.is_integer() or dtype in (pl.Date, pl.Datetime)
+    if role is Role.CARRIED or (role is Role.MODEL_NUMBER and usable):
         return values
     if role is Role.FOUND:
         return values.cast(pl.Float64) if dtype.is_decimal() else values
