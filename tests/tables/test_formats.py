@@ -174,8 +174,8 @@ def test_batches_end_outside_quotes(saved, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "name", "options", "error"),
     [
-        (b"", "t.csv", {}, said.EmptyTable),
-        (b"a,b\n", "t.csv", {}, said.EmptyTable),
+        (b"", "t.csv", {}, said.EmptyFile),
+        (b"a,b\n", "t.csv", {}, said.EmptyFile),
         (b"a;b\nK\x94t\x81;1\n", "t.csv", {}, said.WrongEncoding),
         (
             b"a,b\n" + b"x,1\n" * 9999 + b"\xfe,1\n",

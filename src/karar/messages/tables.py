@@ -73,7 +73,7 @@ class UnknownFormat(KararError):
     )
 
 
-class EmptyTable(KararError):
+class EmptyFile(KararError):
     path: str
     text = phrase("{path!r} has no rows of data.")
 

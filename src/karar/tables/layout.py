@@ -9,8 +9,8 @@ import polars as pl
 from karar.messages import note
 from karar.messages.tables import (
     ColumnRenamed,
+    EmptyFile,
     EmptyRowsSkipped,
-    EmptyTable,
     FooterSkipped,
     NoHeader,
     UnitsSkipped,
@@ -34,7 +34,7 @@ def find_header(head: Sequence[Row], path: str, given: int | None) -> int | None
     """The header's place among the first rows, or None if the user says that there is none."""
     rows = {i: filled for i, row in enumerate(head) if (filled := _filled(row))}
     if not rows or (given and given - 1 > max(rows)):
-        raise EmptyTable(path=path)
+        raise EmptyFile(path=path)
     if given is not None:
         return given - 1 if given else None
     uses = Counter(j for filled in rows.values() for j in filled)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from karar.messages.tables import EmptyTable, FilesDiffer, TwoRoles
+from karar.messages.tables import EmptyFile, FilesDiffer, TwoRoles
 from karar.tables import layout
 from karar.tables.atomic import PathLike
 from karar.tables.dates import DateOrder
@@ -119,7 +119,7 @@ def load(
             frame = pl.concat(frames, how="vertical_relaxed")
         first = replace(first, frame=frame, form=replace(first.form, path=str(path)))
     if not first.frame.width or not (first.frame.height or allow_empty):
-        raise EmptyTable(path=first.form.path)
+        raise EmptyFile(path=first.form.path)
     return first
 
 

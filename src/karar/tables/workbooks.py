@@ -7,7 +7,7 @@ import fastexcel
 import polars as pl
 
 from karar.messages import note
-from karar.messages.tables import EmptyTable, SheetChosen, UnknownSheet
+from karar.messages.tables import EmptyFile, SheetChosen, UnknownSheet
 from karar.tables import layout
 from karar.tables.form import Cells, Form, Settings
 from karar.tables.labels import match_column
@@ -46,7 +46,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None, path: s
     sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)
     shown = [s for s in sheets if s.visible == "visible" and s.height and s.width]
     if not shown:
-        raise EmptyTable(path=path)
+        raise EmptyFile(path=path)
     chosen = next((s for s in shown if s.width > 1 and s.height > 1), shown[0]).name
     if others := [sheet.name for sheet in shown if sheet.name != chosen]:
         note(SheetChosen(sheet=chosen, others=others))
