@@ -1,0 +1,38 @@
+"""Names for the arrays that pass between layers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[Any]  # float64; NumPy's stubs lose track of that through bincount and linalg
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def read_only(array: Any, dtype: type) -> NDArray[Any]:
+    """A C-ordered, read-only view, copied only if it must be.
+
+    Numba compiles a kernel anew for each layout and for writable and read-only arrays, so data
+    reaches kernels in this one form.
+    """
+    view = np.require(array, dtype, ("C", "A", "E")).view()
+    view.flags.writeable = False
+    return view
+
+
+def ratio(numerator: Any, denominator: Any) -> Floats:
+    """The quotient, and 0 where the denominator is 0."""
+    shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
+    return np.divide(numerator, denominator, out=np.zeros(shape), where=denominator != 0)
+
+
+def weighted_quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:
+    """The smallest values that have these shares of the weight at or below them. Gaps are skipped.
+
+    This definition (Hyndman and Fan's first) makes weights equal to repeated rows.
+    """
+    present = ~np.isnan(values)
+    if not present.any():
+        return np.empty(0)
+    return np.quantile(values[present], shares, weights=weights[present], method="inverted_cdf")
