@@ -10,7 +10,7 @@ from karar.messages import tables as said
 from karar.tables.evidence import MAX_SPELLINGS, gather, merge
 from karar.tables.form import Form, Settings
 from karar.tables.plan import Request, decide
-from karar.tables.reading import numbers_from_text, read, read_for_model
+from karar.tables.reading import read, read_for_model
 
 
 @pytest.fixture
@@ -185,12 +185,6 @@ def test_the_training_files_mark_settles_only_a_file_like_it(saved):
     assert read_for_model(path, kinds, trained_on=";,").frame["a"][0] == 12500
     with pytest.raises(said.AmbiguousNumber):
         read_for_model(path, kinds, trained_on=",.")
-
-
-def test_text_in_memory():
-    assert numbers_from_text(pl.Series("x", ["1.250", "2,5", "?"])).to_list() == [1250, 2.5, None]
-    with pytest.raises(said.WordsForNumbers, match=r"'x'.*'many'"):
-        numbers_from_text(pl.Series("x", ["1", "many"]))
 
 
 def test_a_models_integers_and_dates_reach_the_output_as_such(saved):

@@ -91,14 +91,6 @@ def read_for_model(
     return typed(cells, settings, Request(roles, Role.CARRIED, levels or {}, trained_on))
 
 
-def numbers_from_text(values: pl.Series) -> pl.Series:
-    """Read an in-memory column of text as Float64, by the rules and with the errors of a file."""
-    frame = values.cast(pl.String).to_frame()
-    # Text in memory has no separator to go by. Python writes a decimal point, as a CSV does.
-    cells = Cells(frame, Form("", "csv", separator=","))
-    return typed(cells, Settings(), Request(others=Role.NUMBER)).frame.to_series()
-
-
 def load(
     path: PathLike, settings: Settings, verbatim: Collection[str] = (), *, allow_empty: bool = False
 ) -> Cells:

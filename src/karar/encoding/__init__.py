@@ -1,0 +1,1 @@
+"""Frames to blocks: the blueprint, derived terms and the target."""

@@ -1,0 +1,189 @@
+"""How a model's rows are made from a table's. Every row, at fit and at predict, comes this way."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec import Struct, structs
+from scipy import sparse
+
+from karar.encoding.block import Block
+from karar.encoding.columns import Category, Number, Sparse, Text
+from karar.encoding.derived import Coded, DerivedCategory, DerivedNumber, Gap
+from karar.limits import MAX_LEVELS, MAX_MAGNITUDE
+from karar.messages.encoding import NeedsNumber, NotFinite
+from karar.numerics.arrays import Flags, Floats, Ints
+from karar.tables.frames import as_numbers
+from karar.tables.parts import Part
+
+InputColumn = Number | Category | Text | Sparse
+
+
+class Blueprint(Struct, frozen=True, dict=True):
+    """A block holds the `inputs` first and the `derived` features after them."""
+
+    inputs: list[InputColumn]
+    table_columns: list[str]  # all that X had, used or not, which names an array's at predict
+    named: bool  # whether those names were the user's
+    derived: list[DerivedNumber | DerivedCategory] = []
+    offset: str | None = None
+
+    @cached_property
+    def numbers(self) -> list[Number | DerivedNumber]:
+        """The features in the columns of `Block.numbers`."""
+        return [*self.input_numbers, *(d for d in self.derived if isinstance(d, DerivedNumber))]
+
+    @cached_property
+    def categories(self) -> list[Category | DerivedCategory]:
+        """The features in the columns of `Block.codes`."""
+        coded = (d for d in self.derived if isinstance(d, DerivedCategory))
+        return [*self.input_categories, *coded]
+
+    @cached_property
+    def texts(self) -> list[Text | Sparse]:
+        """The features whose words lie side by side in `Block.counts`."""
+        return [column for column in self.inputs if isinstance(column, Text | Sparse)]
+
+    @cached_property
+    def input_numbers(self) -> list[Number]:
+        return [column for column in self.inputs if isinstance(column, Number)]
+
+    @cached_property
+    def input_categories(self) -> list[Category]:
+        return [column for column in self.inputs if isinstance(column, Category)]
+
+    @cached_property
+    def code_starts(self) -> Ints:
+        """Where each category's codes begin when all are laid end to end, and the total last."""
+        sizes = [len(category.levels) + 2 for category in self.categories]
+        return np.cumsum([0, *sizes], dtype=np.uint32)
+
+    @cached_property
+    def word_starts(self) -> Ints:
+        return np.cumsum([0, *(text.width for text in self.texts)])
+
+    def code_range(self, position: int) -> slice:
+        return slice(int(self.code_starts[position]), int(self.code_starts[position + 1]))
+
+    @property
+    def required_columns(self) -> list[str]:
+        names = [column.name for column in self.inputs if not isinstance(column, Sparse)]
+        return names if self.offset is None else [*names, self.offset]
+
+    @cached_property
+    def gap_terms(self) -> frozenset[str]:
+        """The columns whose gaps were fitted."""
+        numeric = [feature.column for feature in self.derived if isinstance(feature, Gap)]
+        return frozenset([*numeric, *(c.name for c in self.input_categories if c.gap_term)])
+
+    def with_derived(self, features: Sequence[DerivedNumber | DerivedCategory]) -> "Blueprint":
+        return structs.replace(self, derived=[*self.derived, *features])
+
+    def encode(self, part: Part) -> Block:
+        """The input columns alone, unlabelled and unweighted. `expand` adds the rest."""
+        codes = np.empty((len(self.input_categories), part.rows), np.uint16)
+        for j, category in enumerate(self.input_categories):
+            codes[j] = category.encode(part.factor(category.name))
+        return Block(
+            positions=np.arange(part.first_row, part.first_row + part.rows),
+            numbers=part.numbers([number.name for number in self.input_numbers]),
+            codes=codes.T,
+            labels=np.zeros(part.rows, np.int32),
+            weights=np.ones(part.rows),
+            counts=self._counts(part),
+            offsets=None
+            if self.offset is None
+            else as_numbers(part.column(self.offset), self.offset),
+        )
+
+    def expand(self, block: Block) -> Block:
+        """Compute the derived features from the block's input columns."""
+        if not self.derived:
+            return block
+        inputs = BlockColumns(self, block)
+        numbers = [block.numbers[:, : len(self.input_numbers)]]
+        codes = [block.codes[:, : len(self.input_categories)]]
+        with np.errstate(over="ignore", invalid="ignore"):
+            for feature in self.derived:
+                if isinstance(feature, DerivedCategory):
+                    codes.append(feature.codes(inputs).astype(np.uint16))
+                else:
+                    numbers.append(feature.values(inputs))
+        return replace(block, numbers=_side_by_side(numbers), codes=_side_by_side(codes))
+
+    def gaps(self, block: Block) -> Flags:
+        """Whether each row lacks a value in some input column."""
+        gap_codes = np.array([category.gap_code for category in self.input_categories], np.uint16)
+        lacks_number = np.isnan(block.numbers[:, : len(self.input_numbers)]).any(axis=1)
+        return lacks_number | (block.codes[:, : len(gap_codes)] == gap_codes).any(axis=1)
+
+    def refuse_infinity(self, block: Block) -> None:
+        """Raise for the first cell that is infinite or too large, if there is one."""
+        for i, j in np.argwhere(np.abs(block.numbers) > MAX_MAGNITUDE)[:1]:
+            raise _not_finite(self.numbers[j].name, block.positions[i], block.numbers[i, j])
+
+    def refuse_bad_offsets(self, block: Block) -> None:
+        if self.offset is not None and block.offsets is not None:
+            for position in block.positions[~(np.abs(block.offsets) <= MAX_MAGNITUDE)][:1]:
+                raise NeedsNumber(column=self.offset, row=int(position) + 1)
+
+    def check(self) -> None:
+        """Raise ValueError, LookupError or ArithmeticError if this came from a damaged file."""
+        if any(len(category.levels) > MAX_LEVELS for category in self.categories):
+            raise ValueError("too many levels")
+        if len({column.name for column in self.inputs}) < len(self.inputs) or not self.inputs:
+            raise ValueError("columns must be distinct")
+        if not set(self.required_columns) <= set(self.table_columns):
+            raise ValueError("unknown columns")
+        numbers, codes = (
+            np.zeros((1, len(self.input_numbers))),
+            np.zeros((1, len(self.input_categories))),
+        )
+        one_row = Block(np.zeros(1, int), numbers, codes, np.zeros(1, int), np.ones(1))  # type: ignore[arg-type]
+        with np.errstate(divide="raise"):
+            self.expand(one_row)
+
+    def _counts(self, part: Part) -> Any:
+        if not self.texts:
+            return None
+        if isinstance(self.texts[0], Text):
+            pieces = [t.encode(part.factor(t.name)) for t in self.texts if isinstance(t, Text)]
+            return sparse.hstack(pieces, "csr")
+        counts = part.counts()
+        for at in np.flatnonzero(~(np.abs(counts.data) <= MAX_MAGNITUDE))[:1]:
+            row = part.first_row + np.searchsorted(counts.indptr, at, side="right") - 1
+            raise _not_finite(f"x{counts.indices[at]}", row, counts.data[at])
+        return counts
+
+
+class BlockColumns:
+    """A block's input columns by name."""
+
+    def __init__(self, blueprint: Blueprint, block: Block) -> None:
+        self._block = block
+        self._numbers = {number.name: j for j, number in enumerate(blueprint.input_numbers)}
+        self._categories = {c.name: (j, c) for j, c in enumerate(blueprint.input_categories)}
+
+    def number(self, name: str) -> Floats:
+        return self._block.numbers[:, self._numbers[name]]
+
+    def codes(self, name: str) -> Ints:
+        return self._block.codes[:, self._categories[name][0]]
+
+    def category(self, name: str) -> Category:
+        return self._categories[name][1]
+
+
+def known_codes(category: Category | Coded) -> int:
+    """How many of a category's codes carry evidence: its levels, and its gap if that has a term."""
+    return len(category.levels) + (isinstance(category, Category) and category.gap_term)
+
+
+def _side_by_side(arrays: list[Any]) -> Any:
+    return arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
+
+
+def _not_finite(column: str, position: Any, value: float) -> NotFinite:
+    return NotFinite(column=column, row=int(position) + 1, index=int(position), value=f"{value:g}")

@@ -1,0 +1,123 @@
+"""What a model remembers of each input column."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from scipy import sparse
+
+from karar.encoding.matching import Matcher, label_text
+from karar.limits import MAX_LEVELS
+from karar.numerics.arrays import Floats, Ints
+from karar.tables.frames import Factor
+from karar.tables.labels import fold_case
+
+_WORD = re.compile(r"\w\w+")
+
+
+class Input(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower):
+    name: str
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.name,)
+
+
+class Number(Input, frozen=True):
+    pass
+
+
+class Category(Input, frozen=True):
+    """The first level is the reference. `gap_term` says that a gap is fitted like a level."""
+
+    levels: list[str]
+    ordered: bool = False
+    gap_term: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.levels) > MAX_LEVELS or len(set(self.levels)) < len(self.levels):
+            raise ValueError("levels must be distinct and within the limit")
+
+    @property
+    def gap_code(self) -> int:
+        return len(self.levels)
+
+    @property
+    def unseen_code(self) -> int:
+        return len(self.levels) + 1
+
+    @property
+    def terms(self) -> list[str]:
+        """A name for each level, and for the gap if it has a term."""
+        gap = ["(missing)" if "missing" in self.levels else "missing"] * self.gap_term
+        return [f"{self.name}[{level}]" for level in [*self.levels, *gap]]
+
+    def encode(self, factor: Factor) -> Ints:
+        lookup = np.array([*map(self.code, factor.values), self.gap_code], np.uint16)
+        return lookup.take(factor.codes)
+
+    def code(self, value: object) -> int:
+        position = self._matcher.position(value)
+        if position is not None:
+            return position
+        return self.unseen_code if label_text(value).strip() else self.gap_code
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.levels)
+
+
+class Text(Input, frozen=True):
+    """Counts of the vocabulary's words. Other words are skipped."""
+
+    vocabulary: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.vocabulary)
+
+    @property
+    def terms(self) -> list[str]:
+        return [f"{self.name}[{word}]" for word in self.vocabulary]
+
+    def encode(self, factor: Factor) -> Any:
+        positions, ends = [], [0]
+        for text in factor.values:
+            positions += [self._positions[word] for word in words(text) if word in self._positions]
+            ends.append(len(positions))
+        ends.append(len(positions))  # a last, empty row, for the gaps' code of −1
+        shape = (len(ends) - 1, self.width)
+        counts = sparse.csr_array((np.ones(len(positions)), positions, ends), shape)
+        counts.sum_duplicates()
+        return counts[factor.codes]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {word: position for position, word in enumerate(self.vocabulary)}
+
+
+class Sparse(Input, frozen=True):
+    """A whole matrix that is kept sparse."""
+
+    width: int
+
+    @property
+    def terms(self) -> list[str]:
+        return [f"x{j}" for j in range(self.width)]
+
+
+def words(text: object) -> Iterator[str]:
+    """Runs of two or more letters or digits, as in scikit-learn, with Turkish-safe case folding."""
+    return iter(_WORD.findall(fold_case(str(text))))
+
+
+def word_weights(factor: Factor, weights: Floats | None) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for text, weight in factor.totals(weights).items():
+        for word in words(text):
+            totals[word] += weight  # type: ignore[assignment]
+    return totals

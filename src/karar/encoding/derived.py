@@ -1,0 +1,244 @@
+"""Features computed from the input columns. Each is plain data and one formula.
+
+A numeric feature is NaN wherever an input is unknown, so it adds no evidence there.
+"""
+
+import math
+from functools import cached_property
+from itertools import product
+from typing import Protocol
+
+import numpy as np
+from msgspec import Struct
+
+from karar.encoding.columns import Category
+from karar.numerics.arrays import Floats, Ints
+
+
+class Inputs(Protocol):
+    """A block's columns by name."""
+
+    def number(self, name: str) -> Floats: ...
+    def codes(self, name: str) -> Ints: ...
+    def category(self, name: str) -> Category: ...
+
+
+class Derived(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower):
+    pass
+
+
+class Gap(Derived, frozen=True):
+    """1 where a number is missing."""
+
+    column: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.column}[missing]"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    def values(self, inputs: Inputs) -> Floats:
+        return np.isnan(inputs.number(self.column)).astype(float)
+
+
+class Power(Struct, frozen=True):
+    """((x − centre) / scale) ^ degree. Raw powers would lose digits, and depend on the offset."""
+
+    column: str
+    degree: int
+    centre: float
+    scale: float
+
+    def name(self, degree: int) -> str:
+        return self.column if degree == 1 else f"{self.column}^{degree}"
+
+
+class Level(Struct, frozen=True):
+    """1 where a category has this level."""
+
+    column: str
+    level: str
+
+
+class Product(Derived, frozen=True):
+    """A monomial, or a number within one level of a category."""
+
+    factors: list[Power]
+    within: Level | None = None
+    level_first: bool = False
+
+    @property
+    def name(self) -> str:
+        return self._name([factor.degree for factor in self.factors])
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        names = [factor.column for factor in self.factors]
+        return tuple(self._with_level(names, self.within.column if self.within else None))
+
+    def values(self, inputs: Inputs) -> Floats:
+        result = np.ones(1)
+        for factor in self.factors:
+            standard = (inputs.number(factor.column) - factor.centre) / factor.scale
+            result = result * standard**factor.degree
+        if self.within:
+            levels, codes = (
+                inputs.category(self.within.column).levels,
+                inputs.codes(self.within.column),
+            )
+            result *= np.where(
+                codes < len(levels), codes == levels.index(self.within.level), np.nan
+            )
+        return result
+
+    def in_raw_powers(self) -> dict[str, float]:
+        """The binomial expansion in the user's units, by term; "" is the constant."""
+        expansion = {}
+        for degrees in product(*(range(factor.degree + 1) for factor in self.factors)):
+            expansion[self._name(list(degrees))] = math.prod(
+                math.comb(f.degree, k) * (-f.centre / f.scale) ** (f.degree - k) / f.scale**k
+                for f, k in zip(self.factors, degrees, strict=True)
+            )
+        return expansion
+
+    def _name(self, degrees: list[int]) -> str:
+        names = [f.name(k) for f, k in zip(self.factors, degrees, strict=True) if k]
+        level = f"{self.within.column}[{self.within.level}]" if self.within else None
+        return ":".join(self._with_level(names, level))
+
+    def _with_level(self, names: list[str], level: str | None) -> list[str]:
+        return names if level is None else [level, *names] if self.level_first else [*names, level]
+
+
+class Bend(Derived, frozen=True):
+    """One of the terms that, with x itself, span the natural cubic splines on some knots.
+
+    With d(t) = ((x − t)₊³ − (x − last)₊³) / (last − t), it is (d(knot) − d(penultimate)) / span²
+    (Hastie, Tibshirani and Friedman, 5.2.1), which is linear beyond the last knot.
+    """
+
+    column: str
+    number: int
+    knot: float
+    penultimate: float
+    last: float
+    span: float
+
+    @property
+    def name(self) -> str:
+        return f"spline({self.column})[{self.number}]"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    def values(self, inputs: Inputs) -> Floats:
+        x = inputs.number(self.column)
+        # Far out, the cubes would cancel; the line that they leave is added on its own.
+        inside, beyond = np.minimum(x, self.last), np.maximum(x - self.last, 0) / self.span
+
+        def d(knot: float) -> Floats:
+            reach = (self.last - knot) / self.span
+            return np.maximum((inside - knot) / self.span, 0) ** 3 / reach + 3 * reach * beyond
+
+        return d(self.knot) - d(self.penultimate)
+
+
+class Radial(Derived, frozen=True):
+    """exp(−½ Σ ((x − centre) / width)²)"""
+
+    inputs: list[str]
+    number: int
+    centre: list[float]
+    widths: list[float]
+
+    @property
+    def name(self) -> str:
+        return f"rbf({', '.join(self.inputs)})[{self.number}]"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.inputs)
+
+    def values(self, inputs: Inputs) -> Floats:
+        axes = zip(self.inputs, self.centre, self.widths, strict=True)
+        return np.exp(-0.5 * sum(((inputs.number(name) - c) / w) ** 2 for name, c, w in axes))
+
+
+class Coded(Derived, frozen=True):
+    """A derived category, coded as a `Category` is."""
+
+    @property
+    def levels(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def gap_code(self) -> int:
+        return len(self.levels)
+
+
+class Cross(Coded, frozen=True):
+    """Pairs of levels of two categories. Its reference holds each row with a reference level."""
+
+    first: str
+    second: str
+    first_levels: list[str]
+    second_levels: list[str]
+
+    @property
+    def name(self) -> str:
+        return f"{self.first}:{self.second}"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.first, self.second)
+
+    @cached_property
+    def levels(self) -> list[str]:
+        pairs = product(self.first_levels[1:], self.second_levels[1:])
+        return [self.name, *(f"{self.first}[{a}]:{self.second}[{b}]" for a, b in pairs)]
+
+    @property
+    def terms(self) -> list[str]:
+        return self.levels
+
+    def codes(self, inputs: Inputs) -> Ints:
+        a, b = (inputs.codes(name).astype(np.int64) for name in self.columns)
+        pair = np.where((a == 0) | (b == 0), 0, (a - 1) * (len(self.second_levels) - 1) + b)
+        known = (a < len(self.first_levels)) & (b < len(self.second_levels))
+        return np.where(known, pair, self.gap_code)
+
+
+class Bins(Coded, frozen=True):
+    """The interval of a number: x < cuts[0], cuts[0] ≤ x < cuts[1], and so on."""
+
+    column: str
+    cuts: list[float]
+
+    @property
+    def name(self) -> str:
+        return self.column
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @cached_property
+    def levels(self) -> list[str]:
+        lows, highs = [-math.inf, *self.cuts], [*self.cuts, math.inf]
+        return [f"{low!r}, {high!r}" for low, high in zip(lows, highs, strict=True)]
+
+    @property
+    def terms(self) -> list[str]:
+        return [f"{self.column}[{level})" for level in self.levels]
+
+    def codes(self, inputs: Inputs) -> Ints:
+        x = inputs.number(self.column)
+        return np.where(np.isnan(x), self.gap_code, np.searchsorted(self.cuts, x, side="right"))
+
+
+DerivedNumber = Gap | Product | Bend | Radial
+DerivedCategory = Cross | Bins

@@ -1,0 +1,55 @@
+"""Find a cell's value among known labels, however it was spelled or typed."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+
+from karar.tables.labels import label_key
+
+_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+
+def label_text(value: object) -> str:
+    """One spelling for a value, whichever library held it: 6.0 is "6", and True is "true"."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return str(value)
+
+
+class Matcher:
+    """Matches exactly; else up to spacing, form and case; else by value, so that 6 is "06"."""
+
+    def __init__(self, labels: Sequence[object]) -> None:
+        self.exact = {label_text(label): position for position, label in enumerate(labels)}
+
+    def position(self, value: object) -> int | None:
+        text = label_text(value)
+        found = self.exact.get(text)
+        if found is None:
+            found = self._by_key.get(label_key(text))
+        return self._by_number.get(_number(text)) if found is None else found
+
+    @cached_property
+    def _by_key(self) -> dict[Hashable, int | None]:
+        return self._unambiguous(label_key)
+
+    @cached_property
+    def _by_number(self) -> dict[Hashable, int | None]:
+        return self._unambiguous(_number) | {None: None}
+
+    def _unambiguous(self, key: Callable[[str], Hashable]) -> dict[Hashable, int | None]:
+        positions: dict[Hashable, int | None] = {}
+        for text, position in self.exact.items():
+            positions[key(text)] = None if key(text) in positions else position
+        return positions
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return _TRUTH_VALUES.get(text.strip().lower())
+    # Longer codes lose digits as floats, and would match their neighbours.
+    return number if math.isfinite(number) and abs(number) < 2**53 else None

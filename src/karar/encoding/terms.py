@@ -1,0 +1,220 @@
+"""Terms that a user asks for. Each adds to a column's own term; `text` replaces it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from karar.encoding.block import Block
+from karar.encoding.blueprint import BlockColumns, Blueprint
+from karar.encoding.columns import Category
+from karar.encoding.derived import Bend, Cross, Level, Power, Product, Radial
+from karar.encoding.profile import Profile
+from karar.limits import MAX_DERIVED_TERMS
+from karar.messages.encoding import BadTerm, TermNeedsColumns, TermNeedsNumbers, TooManyTerms
+from karar.messages.options import check_count
+from karar.numerics.arrays import Floats, weighted_quantiles
+
+MAX_DEGREE = 20
+_CENTRE_CANDIDATES = 5_000
+_LLOYD_STEPS = 10
+
+
+class Facts:
+    """What terms are built from: the columns' moments, and a sample for knots and centres."""
+
+    def __init__(self, blueprint: Blueprint, profile: Profile, sample: Block) -> None:
+        self.sample = sample
+        self.inputs = BlockColumns(blueprint, sample)
+        self.categories = {category.name: category for category in blueprint.input_categories}
+        scales = np.where(profile.varies, profile.deviation, 1.0)
+        self._moments = {
+            number.name: (float(profile.mean[j]), float(scales[j]))
+            for j, number in enumerate(blueprint.input_numbers)
+        }
+
+    def moments(self, term: "Term", column: str) -> tuple[float, float]:
+        """A numeric column's mean and standard deviation."""
+        if column not in self._moments:
+            raise TermNeedsNumbers(term=term.kind, column=column)
+        return self._moments[column]
+
+    def power(self, term: "Term", column: str, degree: int) -> Power:
+        return Power(column, degree, *self.moments(term, column))
+
+
+class Term(
+    Struct, frozen=True, tag_field="term", tag=lambda name: name.lower().removesuffix("term")
+):
+    columns: tuple[str, ...]
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    def __post_init__(self) -> None:
+        named = all(isinstance(column, str) for column in self.columns)
+        if not (self.columns and named and len(set(self.columns)) == len(self.columns)):
+            raise TermNeedsColumns(term=self.kind)
+
+
+class Poly(Term, frozen=True):
+    degree: int
+
+    def __post_init__(self) -> None:
+        Term.__post_init__(self)
+        check_count("degree", self.degree, 1, MAX_DEGREE)
+        _check_size(math.comb(len(self.columns) + self.degree, self.degree) - 1 - len(self.columns))
+
+    def features(self, facts: Facts) -> Iterator[Product]:
+        for column in self.columns:
+            facts.moments(self, column)
+        for degree in range(2, self.degree + 1):
+            for columns in combinations_with_replacement(self.columns, degree):
+                yield Product([facts.power(self, *pair) for pair in Counter(columns).items()])
+
+
+class Interaction(Term, frozen=True):
+    def features(self, facts: Facts) -> Iterator[Product | Cross]:
+        first, second = (facts.categories.get(column) for column in self.columns)
+        powers = [facts.power(self, c, 1) for c in self.columns if c not in facts.categories]
+        category: Category | None = first or second
+        if first and second:
+            _check_size((len(first.levels) - 1) * (len(second.levels) - 1))
+            yield Cross(first.name, second.name, first.levels, second.levels)
+        elif category:
+            for level in category.levels[1:]:
+                yield Product(powers, Level(category.name, level), level_first=category is first)
+        else:
+            yield Product(powers)
+
+
+class Spline(Term, frozen=True):
+    knots: int
+
+    def __post_init__(self) -> None:
+        Term.__post_init__(self)
+        check_count("knots", self.knots, 3, 50)
+
+    def features(self, facts: Facts) -> Iterator[Bend]:
+        # Harrell's placement: evenly spaced quantiles, clear of the thin tails.
+        tail = 0.1 if self.knots == 3 else 0.05 if self.knots < 7 else 0.025
+        shares = np.linspace(tail, 1 - tail, self.knots)
+        for column in self.columns:
+            facts.moments(self, column)
+            quantiles = weighted_quantiles(
+                facts.inputs.number(column), facts.sample.weights, shares
+            )
+            knots = np.unique(quantiles).tolist()
+            for number, knot in enumerate(knots[:-2], start=1):
+                yield Bend(column, number, knot, knots[-2], knots[-1], knots[-1] - knots[0])
+
+
+class Rbf(Term, frozen=True):
+    centers: int
+
+    def __post_init__(self) -> None:
+        Term.__post_init__(self)
+        check_count("centers", self.centers, 1, 1_000)
+
+    def features(self, facts: Facts) -> Iterator[Radial]:
+        means, scales = np.array([facts.moments(self, column) for column in self.columns]).T
+        points = (np.column_stack([facts.inputs.number(c) for c in self.columns]) - means) / scales
+        rows = np.flatnonzero(~np.isnan(points).any(axis=1))
+        rows = rows[:: -(-len(rows) // _CENTRE_CANDIDATES) or 1]
+        if not len(rows):
+            return
+        centres = _k_means(points[rows], facts.sample.weights[rows], self.centers)
+        apart = _squared_distances(centres, centres) + np.diag(np.full(len(centres), np.inf))
+        # Neighbouring bumps overlap well, without being nearly the same function.
+        width = 1.5 * np.sqrt(apart.min(axis=1)).mean() if len(centres) > 1 else 1.0
+        for number, centre in enumerate(centres * scales + means, start=1):
+            yield Radial(list(self.columns), number, centre.tolist(), (width * scales).tolist())
+
+
+class TextTerm(Term, frozen=True):
+    def features(self, facts: Facts) -> Iterator[Product]:
+        return iter(())
+
+
+AnyTerm = Poly | Interaction | Spline | Rbf | TextTerm
+
+
+def poly(*columns: str, degree: int = 2) -> Poly:
+    """All powers and products of the columns, up to a total degree."""
+    return Poly(columns, _whole(degree))
+
+
+def interaction(first: str, second: str) -> Interaction:
+    """Let the effect of one column differ with another. Either may be numeric or categorical."""
+    return Interaction((first, second))
+
+
+def spline(*columns: str, knots: int = 4) -> Spline:
+    """A natural cubic spline in each column, with knots at quantiles."""
+    return Spline(columns, _whole(knots))
+
+
+def rbf(*columns: str, centers: int = 30) -> Rbf:
+    """Gaussian bumps over the columns, centred by k-means."""
+    return Rbf(columns, _whole(centers))
+
+
+def text(*columns: str) -> TextTerm:
+    """Read each column as counts of its words."""
+    return TextTerm(columns)
+
+
+def checked_terms(terms: object) -> list[AnyTerm]:
+    listed: list[Any] = (
+        [] if terms is None else list(terms) if isinstance(terms, list | tuple) else [terms]
+    )
+    for term in listed:
+        if not isinstance(term, AnyTerm):
+            raise BadTerm(value=str(term))
+    return listed
+
+
+def derive(terms: Sequence[AnyTerm], facts: Facts) -> list[Product | Cross | Bend | Radial]:
+    """The terms' features. One that two terms both ask for is made once."""
+    features = {feature.name: feature for term in terms for feature in term.features(facts)}
+    _check_size(sum(len(f.levels) - 1 if isinstance(f, Cross) else 1 for f in features.values()))
+    return list(features.values())
+
+
+def _whole(count: int) -> int:
+    return int(count) if isinstance(count, np.integer) else count
+
+
+def _check_size(terms: int) -> None:
+    if terms > MAX_DERIVED_TERMS:
+        raise TooManyTerms(terms=terms, limit=MAX_DERIVED_TERMS)
+
+
+def _k_means(points: Floats, weights: Floats, count: int) -> Floats:
+    """Lloyd's steps from a seeded k-means++ start. Points are sorted, so row order is no matter."""
+    points, inverse = np.unique(points, axis=0, return_inverse=True)
+    weights = np.bincount(inverse.reshape(-1), weights)
+    random = np.random.default_rng(0)
+    chosen: list[int] = []
+    nearest = np.ones(len(points))
+    while len(chosen) < count and nearest.any():
+        chosen.append(random.choice(len(points), p=nearest * weights / (nearest @ weights)))
+        distances = ((points - points[chosen[-1]]) ** 2).sum(axis=1)
+        nearest = np.minimum(nearest, distances) if len(chosen) > 1 else distances
+    centres = points[chosen]
+    for _ in range(_LLOYD_STEPS):
+        # Rounded, so that a point midway between two centres goes the same way in any units.
+        owners = _squared_distances(points, centres).round(9).argmin(axis=1)
+        sums = np.column_stack([np.bincount(owners, weights * axis) for axis in points.T])
+        totals = np.bincount(owners, weights)
+        centres = sums[totals > 0] / totals[totals > 0, None]
+    return centres
+
+
+def _squared_distances(a: Floats, b: Floats) -> Floats:
+    return np.maximum((a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T, 0)

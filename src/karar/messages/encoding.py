@@ -1,0 +1,300 @@
+"""What karar says about a table's columns, labels and weights."""
+
+from karar.messages import KararError, Note, counted, phrase
+
+
+class EmptyTable(KararError):
+    text = phrase("The table has no rows.")
+
+
+class NotATable(KararError):
+    text = phrase(
+        "X must be a table or a two-dimensional array, with a row for each case. "
+        "To use a file, pass karar.read(path)."
+    )
+
+
+class DuplicateColumns(KararError):
+    columns: list[str]
+    text = phrase("More than one column is named {columns!r}. Give each its own name.")
+
+
+class WrongLength(KararError):
+    argument: str
+    length: int
+    rows: int
+    text = phrase("{argument} has {length} values, but the table has {rows} rows.")
+
+
+class NotOneColumn(KararError):
+    argument: str
+    text = phrase("{argument} must be a column name, or hold one value for each row.")
+
+
+class WrongWidth(KararError):
+    columns: int
+    expected: int
+    model: str
+    text = phrase(
+        "X has {columns:d} features, but {model} is expecting {expected:d} features as input."
+    )
+
+
+class AbsentColumns(KararError):
+    columns: list[str]
+    text = counted(
+        "The table lacks the column {columns!r}, which the model needs.",
+        "The table lacks the columns {columns!r}, which the model needs.",
+        "columns",
+    )
+
+
+class NoFeatures(KararError):
+    text = phrase(
+        "The table has no column to learn from. Identifiers and dates count only when asked for, "
+        "with --numeric or --categorical."
+    )
+
+
+class NoUsableRows(KararError):
+    text = phrase(
+        "No row is left to learn from: each has no label, a weight of zero, or a gap that "
+        "missing='drop' rules out."
+    )
+
+
+class NotNumbers(KararError):
+    column: str
+    value: str
+    text = phrase("{column!r} must hold numbers, but it holds {value!r}.")
+
+
+class NotFinite(KararError):
+    column: str
+    row: int
+    index: int
+    value: str
+    text = phrase(
+        "{column!r} holds {value} in row {row:d} (index {index:d}). Infinity and numbers near it "
+        "cannot be used: correct the cell, or leave it empty."
+    )
+
+
+class NeedsNumber(KararError):
+    column: str
+    row: int
+    text = phrase("{column!r} needs a finite number in every row, but row {row:d} has none.")
+
+
+class NeedsValue(KararError):
+    column: str
+    row: int
+    text = phrase("{column!r} needs a value in every row, but row {row:d} has none.")
+
+
+class BadWeight(KararError):
+    row: int
+    value: str
+    text = phrase("Weights must be finite and not negative, but row {row:d} has {value}.")
+
+
+class TooManyLevels(KararError):
+    column: str
+    limit: int
+    text = phrase(
+        "{column!r} has more than {limit} different values, the limit for a category. "
+        "Exclude it, group its values, or read it as words with --text."
+    )
+
+
+class TooManyTerms(KararError):
+    terms: int
+    limit: int
+    text = phrase(
+        "The terms would add {terms} columns, and the limit is {limit}. "
+        "Lower the degree, or name fewer columns."
+    )
+
+
+class TooLargeToDensify(KararError):
+    rows: int
+    columns: int
+    text = phrase(
+        "This model would have to fill in a sparse matrix of {rows} rows and {columns} columns. "
+        "Naive Bayes and Logistic with a penalty keep it sparse."
+    )
+
+
+class BadTerm(KararError):
+    value: str
+    text = phrase(
+        "terms must be a list made with karar.poly, interaction, spline, rbf or text, "
+        "but it holds {value!r}."
+    )
+
+
+class TermNeedsColumns(KararError):
+    term: str
+    text = phrase("{term} needs the names of its columns, each once.")
+
+
+class TermNeedsNumbers(KararError):
+    term: str
+    column: str
+    text = phrase("{term} needs numbers, but {column!r} does not hold numbers.")
+
+
+class ColumnHasRole(KararError):
+    column: str
+    text = phrase(
+        "{column!r} cannot play two parts among target, weight, offset, cluster and feature."
+    )
+
+
+class TextNotSupported(KararError):
+    column: str
+    text = phrase(
+        "This model cannot use the words of {column!r}. "
+        "Use naive Bayes, or logistic regression with a penalty such as 'l2'."
+    )
+
+
+class NoTarget(KararError):
+    text = phrase(
+        "This model requires y to be passed, but the target y is None. "
+        "Give the labels, or the name of their column."
+    )
+
+
+class OneClass(KararError):
+    label: str
+    text = phrase(
+        "The target has one class only, {label!r}. A classifier needs rows of at least two."
+    )
+
+
+class ContinuousTarget(KararError):
+    example: str
+    text = phrase(
+        "The target looks continuous (it holds values such as {example}), but karar predicts "
+        "classes. Cut it into bands, or if its values are classes, write them as text."
+    )
+
+
+class TooManyClasses(KararError):
+    limit: int
+    text = phrase(
+        "The target has more than {limit} classes, which is the limit. "
+        "Check that it is the right column."
+    )
+
+
+class MixedLabels(KararError):
+    labels: list[str]
+    text = phrase(
+        "The target's labels must be all text or all numbers, but they include {labels!r}."
+    )
+
+
+class UnknownClass(KararError):
+    label: str
+    classes: list[str]
+    text = phrase("{label!r} is not one of the classes, which are {classes!r}.")
+
+
+class ThresholdNeedsTwoClasses(KararError):
+    text = phrase(
+        "A threshold applies to two classes only. Among more, the most probable is predicted."
+    )
+
+
+class NotFitted(KararError, AttributeError):
+    text = phrase("This model has not been fitted yet. Call fit first.")
+
+
+class IdentifiersSkipped(Note):
+    columns: list[str]
+    text = counted(
+        "{columns!r} looks like an identifier and is not used. To use it, declare it with "
+        "--numeric, --categorical or --text (in Python, make it Float or Categorical).",
+        "{columns!r} look like identifiers and are not used. To use one, declare it with "
+        "--numeric, --categorical or --text (in Python, make it Float or Categorical).",
+        "columns",
+    )
+
+
+class DatesSkipped(Note):
+    columns: list[str]
+    text = counted(
+        "{columns!r} holds dates and is not used. To use it as a count of days, declare it with "
+        "--numeric.",
+        "{columns!r} hold dates and are not used. To use one as a count of days, declare it with "
+        "--numeric.",
+        "columns",
+    )
+
+
+class ColumnsSkipped(Note):
+    columns: list[str]
+    text = counted(
+        "{columns!r} holds neither numbers nor labels and is not used.",
+        "{columns!r} hold neither numbers nor labels and are not used.",
+        "columns",
+    )
+
+
+class UnlabelledRows(Note):
+    rows: int
+    text = counted(
+        "{rows} row has no label and was left out.",
+        "{rows} rows have no label and were left out.",
+        "rows",
+    )
+
+
+class IncompleteRows(Note):
+    rows: int
+    text = counted(
+        "{rows} row has a missing value and was left out.",
+        "{rows} rows have missing values and were left out.",
+        "rows",
+    )
+
+
+class FractionalWeights(Note):
+    text = phrase(
+        "The weights are not whole numbers, but are read as counts of rows. If they are survey or "
+        "downsampling weights, standard errors need covariance='sampling'."
+    )
+
+
+class GapsWithoutEvidence(Note):
+    column: str
+    rows: float
+    text = counted(
+        "{column!r} is missing in {rows} row, where it adds no evidence.",
+        "{column!r} is missing in {rows} rows, where it adds no evidence.",
+        "rows",
+    )
+
+
+class GapTerms(Note):
+    columns: list[str]
+    text = counted(
+        "{columns!r} has gaps, which were given a 'missing' term.",
+        "{columns!r} have gaps, which were given 'missing' terms.",
+        "columns",
+    )
+
+
+class UnseenLevels(Note):
+    column: str
+    rows: int
+    levels: list[str]
+    text = counted(
+        "In {rows} row, {column!r} has a value not seen in training ({levels!r}), "
+        "which adds no evidence.",
+        "In {rows} rows, {column!r} has values not seen in training ({levels!r}), "
+        "which add no evidence.",
+        "rows",
+    )

@@ -1,0 +1,110 @@
+"""New rows through a fitted blueprint."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from karar.encoding.block import Block
+from karar.encoding.blueprint import Blueprint
+from karar.encoding.matching import label_text
+from karar.limits import MAX_MAGNITUDE
+from karar.messages import note
+from karar.messages.encoding import AbsentColumns, GapsWithoutEvidence, UnseenLevels
+from karar.numerics.moments import count_beyond
+from karar.numerics.threads import serial_blas
+from karar.passes.source import Table
+from karar.tables.labels import match_column
+from karar.tables.parts import Part
+
+T = TypeVar("T")
+
+EXAMPLES = 3
+
+
+@dataclass
+class Unknowns:
+    """The cells that add no evidence, counted by column."""
+
+    gaps: Counter[str] = field(default_factory=Counter)
+    unseen: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, list[str]] = field(default_factory=dict)
+
+    def __add__(self, other: "Unknowns") -> "Unknowns":
+        examples = {
+            name: sorted({*self.examples.get(name, []), *other.examples.get(name, [])})[:EXAMPLES]
+            for name in self.examples | other.examples
+        }
+        return Unknowns(self.gaps + other.gaps, self.unseen + other.unseen, examples)
+
+    def announce(self) -> None:
+        for name, rows in (+self.unseen).items():
+            note(UnseenLevels(column=name, rows=rows, levels=self.examples[name]))
+        for name, rows in (+self.gaps).items():
+            note(GapsWithoutEvidence(column=name, rows=rows))
+
+
+@dataclass
+class Scored(Generic[T]):
+    results: list[T]
+    unknowns: Unknowns
+
+    def __add__(self, other: "Scored[T]") -> "Scored[T]":
+        return Scored(self.results + other.results, self.unknowns + other.unknowns)
+
+
+def score(blueprint: Blueprint, table: Table, step: Callable[[Block, Part], T]) -> list[T]:
+    """Run `step` on the block of each part, in order, and note the cells that add no evidence."""
+    with serial_blas():
+        scored = table.parts.total(
+            partial(score_part, blueprint, renames(blueprint, table.schema), step)
+        )
+    scored.unknowns.announce()
+    return scored.results
+
+
+def renames(blueprint: Blueprint, schema: Mapping[str, Any]) -> dict[str, str]:
+    """The table's own spelling of each column that the model needs, where that differs."""
+    lacking = [name for name in blueprint.required_columns if name not in schema]
+    if not lacking:
+        return {}
+    spare = [name for name in schema if name not in blueprint.table_columns]
+    found = {name: match_column(name, spare) for name in lacking}
+    if absent := [name for name, match in found.items() if match is None]:
+        raise AbsentColumns(columns=absent)
+    return {name: match for name, match in found.items() if match is not None}
+
+
+def score_part(
+    blueprint: Blueprint, spelled: Mapping[str, str], step: Callable[[Block, Part], T], part: Part
+) -> Scored[T]:
+    if spelled:
+        aliases = {name: part.columns[match] for name, match in spelled.items()}
+        part = Part(part.first_row, part.rows, {**part.columns, **aliases})
+    block = blueprint.expand(blueprint.encode(part))
+    blueprint.refuse_bad_offsets(block)
+    unknowns = _unknowns(blueprint, block, part)
+    return Scored([step(block, part)], unknowns)
+
+
+def _unknowns(blueprint: Blueprint, block: Block, part: Part) -> Unknowns:
+    unknowns = Unknowns()
+    if count_beyond(block.numbers, MAX_MAGNITUDE):
+        blueprint.refuse_infinity(block)
+        gaps = np.isnan(block.numbers).sum(axis=0).tolist()
+        unknowns.gaps.update({n.name: gaps[j] for j, n in enumerate(blueprint.input_numbers)})
+    for j, category in enumerate(blueprint.input_categories):
+        codes = block.codes[:, j]
+        if codes.max(initial=0) >= category.gap_code:
+            unknowns.gaps[category.name] = int(np.count_nonzero(codes == category.gap_code))
+            unseen = part.factor(category.name)[codes == category.unseen_code]
+            unknowns.unseen[category.name] = len(unseen)
+            unknowns.examples[category.name] = sorted(map(label_text, unseen.totals(None)))[
+                :EXAMPLES
+            ]
+    for name in blueprint.gap_terms:
+        del unknowns.gaps[name]
+    return unknowns

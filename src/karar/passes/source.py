@@ -1,0 +1,71 @@
+"""What every store of rows offers: memory, streamed files and Dask alike."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from karar.encoding.block import Block, joined
+from karar.numerics.arrays import Ints
+from karar.tables.frames import ColumnType
+from karar.tables.parts import Part
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Source(ABC, Generic[T]):
+    """A table in pieces: `Part`s as given, or the `Block`s made from them.
+
+    Steps may run in other threads or processes. They must be picklable, hold no rows, change
+    nothing that they are given, and issue no notes. There is always a piece, but it may be empty.
+    """
+
+    table_rows: int
+
+    @abstractmethod
+    def total(self, step: Callable[[T], U], merge: Callable[[U, U], U] = operator.add) -> U:
+        """Run `step` on each piece and merge the results, keeping their order."""
+
+    @abstractmethod
+    def map(self, change: Callable[[T], U]) -> "Source[U]":
+        """A source of the changed pieces, which will be read many times."""
+
+    def sample(self: "Source[Block]", rows: int, seed: int = 0) -> Block:
+        """The blocks' rows among so many drawn from the whole table, however it is cut up."""
+        if rows >= self.table_rows:
+            return joined(self.total(_listed))
+        drawn = np.random.default_rng(seed).choice(self.table_rows, rows, False, shuffle=False)
+        return joined(self.total(partial(_drawn_rows, np.sort(drawn))))
+
+
+Rows = Source[Block]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Parts, and the types of their columns."""
+
+    parts: Source[Part]
+    schema: Mapping[str, ColumnType]
+    named: bool = True  # False if the names are x0, x1, ... for want of the user's
+    sparse: bool = False
+
+
+def _listed(block: Block) -> list[Block]:
+    return [block]
+
+
+def _drawn_rows(drawn: Ints, block: Block) -> list[Block]:
+    if not len(block):
+        return [block]
+    first, last = block.positions[[0, -1]]
+    wanted = drawn[np.searchsorted(drawn, first) : np.searchsorted(drawn, last, side="right")]
+    if last - first + 1 == len(block):
+        return [block[wanted - first]]
+    found = np.searchsorted(block.positions, wanted)
+    return [block[found[block.positions[found] == wanted]]]

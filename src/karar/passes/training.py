@@ -1,0 +1,214 @@
+"""From a table to the rows that a model learns from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from msgspec import structs
+
+from karar.encoding.block import Block
+from karar.encoding.blueprint import Blueprint, InputColumn
+from karar.encoding.columns import Category, Number, Sparse
+from karar.encoding.derived import Gap
+from karar.encoding.profile import Profile
+from karar.encoding.roles import TARGET_ARRAY, Roles
+from karar.encoding.survey import Survey
+from karar.encoding.target import Target, learn_target
+from karar.encoding.terms import AnyTerm, Facts, TextTerm, derive
+from karar.messages import announce, note, recording
+from karar.messages import encoding as said
+from karar.passes.source import Rows, Table
+from karar.tables.frames import ColumnType
+from karar.tables.labels import find_column
+
+# Gaps get a term if their rows hold, or at the overall rate would, so many of the rarest class.
+GAP_TERM_CASES = 5
+KNOT_SAMPLE_ROWS = 200_000
+MAX_DENSIFIED_CELLS = 500_000_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a model asks of its rows."""
+
+    terms: Sequence[AnyTerm] = ()
+    missing: Literal["indicator", "drop", "skip"] = "skip"
+    event: object = None
+    offset: str | None = None
+    cluster: str | None = None
+    counts: bool = False  # whether it can use words and sparse matrices as they are
+    keep_unlabelled: bool = False  # such rows then form one more group, after the classes
+    min_classes: int = 2
+    sampling_weights: bool = False  # only their ratios matter, so they are scaled to average 1
+
+
+@dataclass(frozen=True)
+class Training:
+    """Encoded rows, with all that one look at them has shown."""
+
+    blueprint: Blueprint
+    target: Target | None
+    rows: Rows
+    profile: Profile
+
+    @property
+    def classes(self) -> Target:
+        assert self.target is not None
+        return self.target
+
+    def sample(self, rows: int, seed: int = 0) -> Block:
+        """About so many of the rows in use; all of them, if there are no more."""
+        return self.rows.sample(-(-rows * self.rows.table_rows // self.profile.rows), seed)
+
+    def on(self, rows: Rows, blueprint: Blueprint | None = None) -> "Training":
+        """The same training on other rows, or on other features."""
+        blueprint = blueprint or self.blueprint
+        profile = rows.total(partial(Profile.of, blueprint, len(self.profile.weights)))
+        return Training(blueprint, self.target, rows, profile)
+
+    def expanded(self, blueprint: Blueprint) -> "Training":
+        """With the derived features of a blueprint that has the same inputs."""
+        if not blueprint.derived:
+            return replace(self, blueprint=blueprint)
+        return self.on(self.rows.map(blueprint.expand), blueprint)
+
+    def complete_cases(self) -> "Training":
+        return self.on(self.rows.map(partial(_complete_rows, self.blueprint)))
+
+    def only(self, column: str) -> "Training":
+        """With one input column, and the features derived from it alone."""
+        whole = self.blueprint
+        inputs = [feature for feature in whole.inputs if feature.name == column]
+        derived = [feature for feature in whole.derived if feature.columns == (column,)]
+        numbers, codes = (
+            [j for j, feature in enumerate(features) if feature.columns == (column,)]
+            for features in (whole.numbers, whole.categories)
+        )
+        rows = self.rows.map(partial(_some_features, numbers, codes))
+        return self.on(rows, structs.replace(whole, inputs=inputs, derived=derived))
+
+
+def prepare(table: Table, target: str | None, weight: str | None, recipe: Recipe) -> Training:
+    """Learn the blueprint from all rows and encode them. `target` and `weight` name columns."""
+    if not table.parts.table_rows:
+        raise said.EmptyTable
+    target, weight, offset, cluster = (
+        None if name is None else find_column(name, table.schema)
+        for name in (target, weight, recipe.offset, recipe.cluster)
+    )
+    terms = [_with_table_names(term, table) for term in recipe.terms]
+    recipe = replace(recipe, terms=terms, offset=offset)
+    _refuse_double_roles([target, weight, offset, cluster], terms)
+    roles = Roles(target, weight, cluster, recipe.keep_unlabelled)
+    with recording() as notes:
+        training = _encoded(table, roles, recipe)
+    if recipe.missing == "drop" and training.profile.column_gaps(training.blueprint):
+        # Levels and classes are those of the complete rows, so the survey is made again.
+        with recording() as notes:
+            training = _encoded(table, replace(roles, complete_in=training.blueprint), recipe)
+    announce(notes)
+    if recipe.sampling_weights and weight is not None:
+        factor = training.profile.rows / training.profile.total_weight
+        training = training.on(training.rows.map(partial(Block.reweighted, factors=factor)))
+    blueprint = _with_gap_terms(training) if recipe.missing == "indicator" else training.blueprint
+    if any(not isinstance(term, TextTerm) for term in terms):
+        facts = Facts(training.blueprint, training.profile, training.sample(KNOT_SAMPLE_ROWS))
+        blueprint = blueprint.with_derived(derive(terms, facts))
+    return training.expanded(blueprint)
+
+
+def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
+    others = (roles.target, roles.weight, roles.cluster)
+    table_columns = [name for name in table.schema if name not in others]
+    features = {name: table.schema[name] for name in table_columns if name != recipe.offset}
+    texts = [c for term in recipe.terms if isinstance(term, TextTerm) for c in term.columns]
+    if texts and not recipe.counts:
+        raise said.TextNotSupported(column=texts[0])
+    survey = table.parts.total(partial(Survey.of, roles, {} if table.sparse else features, texts))
+    target = None
+    if survey.labels is not None and roles.target is not None:
+        name = None if roles.target == TARGET_ARRAY else roles.target
+        order = table.schema[roles.target].order
+        target = learn_target(name, survey.labels.weights, order, recipe.event, recipe.min_classes)
+    blueprint = Blueprint(
+        _inputs(table, survey, features, roles, recipe),
+        table_columns,
+        table.named,
+        [],
+        recipe.offset,
+    )
+    rows = table.parts.map(partial(roles.training_block, blueprint, target))
+    groups = 1 if target is None else len(target.classes) + recipe.keep_unlabelled
+    profile = rows.total(partial(Profile.of, blueprint, groups))
+    if not profile.rows:
+        raise said.NoUsableRows
+    if survey.counts["unlabelled"]:
+        note(said.UnlabelledRows(rows=survey.counts["unlabelled"]))
+    if survey.counts["incomplete"]:
+        note(said.IncompleteRows(rows=survey.counts["incomplete"]))
+    if survey.counts["fractional"] and not recipe.sampling_weights:
+        note(said.FractionalWeights())
+    return Training(blueprint, target, rows, profile)
+
+
+def _inputs(
+    table: Table, survey: Survey, features: Mapping[str, ColumnType], roles: Roles, recipe: Recipe
+) -> list[InputColumn]:
+    if table.sparse:
+        if recipe.counts and not recipe.terms and recipe.offset is None:
+            return [Sparse("X", len(features))]
+        if table.parts.table_rows * len(features) > MAX_DENSIFIED_CELLS:
+            raise said.TooLargeToDensify(rows=table.parts.table_rows, columns=len(features))
+        return [Number(name) for name in features]
+    asked = [column for term in recipe.terms for column in term.columns]
+    if roles.complete_in is not None:
+        asked = roles.complete_in.required_columns
+    inputs = survey.inputs(features, asked)
+    if not inputs:
+        raise said.NoFeatures
+    return inputs
+
+
+def _with_gap_terms(training: Training) -> Blueprint:
+    blueprint, weights = training.blueprint, training.profile.weights
+    class_weights = weights[: len(training.classes.classes)]
+    rarest = np.flatnonzero(class_weights == class_weights.min())
+    fitted = []
+    for name, gaps in training.profile.column_gaps(blueprint).items():
+        cases = max(gaps[rarest].max(), gaps.sum() * class_weights.min() / class_weights.sum())
+        if cases >= GAP_TERM_CASES - 1e-9 and gaps.sum() < weights.sum():
+            fitted.append(name)
+        elif gaps.sum() < weights.sum():
+            note(said.GapsWithoutEvidence(column=name, rows=float(gaps.sum())))
+    if not fitted:
+        return blueprint
+    note(said.GapTerms(columns=fitted))
+    inputs = [
+        structs.replace(c, gap_term=True) if isinstance(c, Category) and c.name in fitted else c
+        for c in blueprint.inputs
+    ]
+    gap_terms = [Gap(number.name) for number in blueprint.input_numbers if number.name in fitted]
+    return structs.replace(blueprint, inputs=inputs).with_derived(gap_terms)
+
+
+def _with_table_names(term: AnyTerm, table: Table) -> AnyTerm:
+    return structs.replace(term, columns=tuple(find_column(c, table.schema) for c in term.columns))
+
+
+def _refuse_double_roles(roles: list[str | None], terms: Sequence[AnyTerm]) -> None:
+    names = [*filter(None, roles), *{column for term in terms for column in term.columns}]
+    for name in names:
+        if names.count(name) > 1:
+            raise said.ColumnHasRole(column=name)
+
+
+def _complete_rows(blueprint: Blueprint, block: Block) -> Block:
+    return block[~blueprint.gaps(block)]
+
+
+def _some_features(numbers: list[int], codes: list[int], block: Block) -> Block:
+    return replace(
+        block, numbers=block.numbers[:, numbers], codes=block.codes[:, codes], counts=None
+    )

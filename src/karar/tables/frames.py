@@ -1,0 +1,252 @@
+"""Columns of Polars, pandas, Arrow and NumPy, read as numbers or as codes.
+
+pandas and NumPy input never passes through Polars, and a Polars column meets only Series methods.
+Polars' query engine would hang in a forked child, and converting pandas would need PyArrow.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum, auto
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from karar.messages.encoding import DuplicateColumns, NotNumbers
+from karar.numerics.arrays import Floats, Ints
+from karar.tables.gaps import is_gap
+
+_DAY = np.timedelta64(1, "D")
+
+
+class Kind(Enum):
+    FLOAT = auto()
+    INTEGER = auto()
+    STRING = auto()
+    CATEGORY = auto()
+    DATE = auto()
+    OTHER = auto()
+
+
+class ColumnType(NamedTuple):
+    kind: Kind
+    order: tuple[Any, ...] | None = None  # the levels of an Enum or ordered categorical
+
+
+_STRINGS = ColumnType(Kind.STRING)
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A column as positions in a list of values; −1 is a gap."""
+
+    values: list[Any]
+    codes: Ints
+    type: ColumnType = _STRINGS
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> "Factor":
+        return Factor(self.values, self.codes[rows], self.type)
+
+    def totals(self, weights: Floats | None) -> dict[Any, float]:
+        """The weight of each value that has any."""
+        sums = np.bincount(self.codes + 1, weights, len(self.values) + 1)[1:]
+        return {self.values[k]: float(sums[k]) for k in np.flatnonzero(sums)}
+
+    def compact(self) -> "Factor":
+        """Without the values of other rows, where those outnumber its own."""
+        if len(self.values) <= len(self.codes):
+            return self
+        used, codes = np.unique(np.append(self.codes, -1), return_inverse=True)
+        return Factor([self.values[k] for k in used[1:]], codes[:-1] - 1, self.type)
+
+
+Column = pl.Series | np.ndarray | Factor
+
+
+def is_frame(data: object) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "shape") and len(data.shape) == 2
+
+
+def columns_of(frame: Any) -> dict[Any, Column]:
+    """The columns of a Polars, pandas or Arrow table, by name."""
+    if isinstance(frame, pl.DataFrame):
+        return {series.name: series for series in frame.get_columns()}
+    if hasattr(frame, "iloc"):
+        names, columns = list(frame.columns), [series for _, series in frame.items()]
+    else:
+        names, columns = frame.column_names, frame.columns
+    if len(set(names)) < len(names):
+        raise DuplicateColumns(columns=sorted({str(n) for n in names if names.count(n) > 1}))
+    return {name: as_column(column) for name, column in zip(names, columns, strict=True)}
+
+
+def as_column(values: Any) -> Column:
+    """Any one-dimensional sequence, in one of the three forms that karar reads."""
+    if isinstance(values, pl.Series | Factor):
+        return values
+    if hasattr(values, "factorize"):
+        return _from_pandas(values)
+    if hasattr(values, "to_pylist"):
+        return _from_arrow(values)
+    array = np.asarray(values)
+    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+        array = np.asarray(values, object)  # else NumPy would spell a NaN among strings "nan"
+    return array if array.dtype.kind in "biufmM" else _from_objects(array.tolist())
+
+
+def column_type(column: Column) -> ColumnType:
+    if isinstance(column, Factor):
+        return column.type
+    if isinstance(column, pl.Series):
+        return polars_type(column.dtype)
+    kinds = {"b": Kind.CATEGORY, "i": Kind.INTEGER, "u": Kind.INTEGER, "M": Kind.DATE}
+    return ColumnType(kinds.get(column.dtype.kind, Kind.FLOAT))
+
+
+def polars_type(dtype: pl.DataType) -> ColumnType:
+    if isinstance(dtype, pl.Enum):
+        return ColumnType(Kind.CATEGORY, tuple(dtype.categories))
+    if dtype.is_numeric() or isinstance(dtype, pl.Null | pl.Duration):
+        return ColumnType(Kind.INTEGER if dtype.is_integer() else Kind.FLOAT)
+    if isinstance(dtype, pl.Categorical | pl.Boolean):
+        return ColumnType(Kind.CATEGORY)
+    if isinstance(dtype, pl.String):
+        return ColumnType(Kind.STRING)
+    return ColumnType(Kind.DATE if dtype.is_temporal() else Kind.OTHER)
+
+
+def as_numbers(column: Column, name: str) -> Floats:
+    """Floats with NaN for gaps. Dates count days since 1970, and durations days."""
+    if column_type(column).kind in (Kind.STRING, Kind.OTHER) or _is_coded(column):
+        factor = as_factor(column)
+        return np.append(_parsed(factor, name), np.nan)[factor.codes]
+    if isinstance(column, Factor):
+        return np.array([*column.values, np.nan], float)[column.codes]
+    if isinstance(column, pl.Series):
+        keeps_type = isinstance(column.dtype, pl.Float64 | pl.Date | pl.Datetime | pl.Duration)
+        column = (column if keeps_type else column.cast(pl.Float64)).to_numpy()
+    if column.dtype.kind == "M":
+        column = column - np.datetime64("1970-01-01")
+    return column / _DAY if column.dtype.kind == "m" else column.astype(float, copy=False)
+
+
+def as_factor(column: Column) -> Factor:
+    if isinstance(column, Factor):
+        return column.compact()
+    if isinstance(column, np.ndarray):
+        return _factorised(column)
+    if isinstance(column.dtype, pl.Enum):
+        return Factor(column.dtype.categories.to_list(), _physical(column))
+    if isinstance(column.dtype, pl.String | pl.Categorical):
+        # A mapping of its own: Polars' global one holds the strings of every other column too.
+        mapping = pl.Categories.random()
+        coded = column.cast(pl.String).cast(pl.Categorical(mapping))
+        return Factor(mapping.to_series().to_list(), _physical(coded))
+    if (column.dtype.is_float() or column.dtype.is_integer()) and not column.has_nulls():
+        return _factorised(column.to_numpy())
+    return _factor_of(column.to_list())
+
+
+def _is_coded(column: Column) -> bool:
+    if isinstance(column, pl.Series):
+        return isinstance(column.dtype, pl.Enum | pl.Categorical)
+    return isinstance(column, Factor) and column.type.kind in (Kind.CATEGORY, Kind.DATE)
+
+
+def _physical(series: pl.Series) -> Ints:
+    codes = series.to_physical().to_numpy()
+    return (np.nan_to_num(codes, nan=-1) if series.has_nulls() else codes).astype(np.int32)
+
+
+def _factorised(array: np.ndarray) -> Factor:
+    if array.dtype.kind == "i" and len(array):
+        low, high = int(array.min()), int(array.max())
+        if high - low < 64:  # labels, mostly: no need to sort them
+            return Factor(list(range(low, high + 1)), array.astype(np.int64, copy=False) - low)
+    values, codes = np.unique(array, return_inverse=True)
+    if len(values) and values[-1] != values[-1]:
+        codes[codes == len(values) - 1] = -1
+        values = values[:-1]
+    return Factor(values.tolist(), codes)
+
+
+def _factor_of(cells: list[Any]) -> Factor:
+    positions: dict[Any, int] = {}
+    codes = [-1 if _is_null(cell) else positions.setdefault(cell, len(positions)) for cell in cells]
+    return Factor(list(positions), np.array(codes, np.int32))
+
+
+def _is_null(cell: object) -> bool:
+    is_nan = isinstance(cell, float | np.floating) and math.isnan(cell)
+    return cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def _from_objects(cells: list[Any]) -> Column:
+    if any(isinstance(cell, str | bytes | date | bool | np.bool_) for cell in cells):
+        return _typed_by_values(_factor_of(cells))
+    numbers = np.array([np.nan if _is_null(cell) else cell for cell in cells])
+    return numbers if numbers.dtype.kind in "iu" else numbers.astype(float)
+
+
+def _typed_by_values(factor: Factor) -> Factor:
+    """Python objects have no declared type, so their values decide."""
+    values = [value.item() if isinstance(value, np.generic) else value for value in factor.values]
+    kinds: Mapping[Any, Kind] = {bool: Kind.CATEGORY, int: Kind.INTEGER, date: Kind.DATE}
+    kind = next(
+        (kind for cls, kind in kinds.items() if values and all(isinstance(v, cls) for v in values)),
+        Kind.FLOAT if all(_is_number(value) for value in values) else Kind.STRING,
+    )
+    return Factor(values, factor.codes, ColumnType(kind))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) or type(value).__name__ == "Decimal"
+
+
+def _from_pandas(series: Any) -> Column:
+    dtype = series.dtype
+    if dtype.name == "category":
+        coded = getattr(series, "array", series)
+        values = coded.categories.tolist()
+        order = tuple(values) if dtype.ordered else None
+        return Factor(values, coded.codes.astype(np.int32), ColumnType(Kind.CATEGORY, order))
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufmM":
+        return series.to_numpy()
+    if dtype.kind == "f":
+        return series.to_numpy(float, na_value=np.nan)
+    codes, values = series.factorize()
+    return _typed_by_values(Factor(values.tolist(), codes))
+
+
+def _from_arrow(array: Any) -> Column:
+    series = pl.Series(array)
+    if getattr(array.type, "ordered", False):
+        whole = array.combine_chunks() if hasattr(array, "combine_chunks") else array
+        order = [str(level) for level in whole.dictionary.to_pylist()]
+        return series.cast(pl.String).cast(pl.Enum(order))
+    return series
+
+
+def _parsed(factor: Factor, name: str) -> Floats:
+    """The numbers that a factor's values spell. A value that no row holds need not be one."""
+    numbers = np.full(len(factor.values), np.nan)
+    for position in np.unique(factor.codes[factor.codes >= 0]):
+        value = factor.values[position]
+        try:
+            numbers[position] = _number(value)
+        except (TypeError, ValueError):
+            raise NotNumbers(column=name, value=str(value)) from None
+    return numbers
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, date):
+        naive = value.replace(tzinfo=None) if hasattr(value, "tzinfo") else value  # type: ignore[call-arg]
+        return float((np.datetime64(naive) - np.datetime64("1970-01-01")) / _DAY)
+    return math.nan if isinstance(value, str) and is_gap(value) else float(value)

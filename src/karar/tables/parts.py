@@ -1,0 +1,70 @@
+"""A run of consecutive rows of a table, as the user gave them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from karar.numerics.arrays import Floats
+from karar.tables.frames import Column, Factor, as_factor, as_numbers, columns_of
+
+
+@dataclass
+class Part:
+    """Named columns, and for array input a matrix whose columns are named by `matrix_names`."""
+
+    first_row: int
+    rows: int
+    columns: Mapping[str, Column]
+    matrix: Any = None
+    matrix_names: Sequence[str] = ()
+    _factors: dict[str, Factor] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, frame: Any, first_row: int = 0) -> "Part":
+        return cls(first_row, len(frame), columns_of(frame))
+
+    def column(self, name: str) -> Column:
+        if name in self.columns:
+            return self.columns[name]
+        return self.numbers([name])[:, 0]
+
+    def factor(self, name: str) -> Factor:
+        """Kept, since both the survey and the encoding ask for it."""
+        if name not in self._factors:
+            self._factors[name] = as_factor(self.column(name))
+        return self._factors[name]
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """These columns side by side. All the columns of an array are the array, not a copy."""
+        if self.matrix is not None and names and names[0] not in self.columns:
+            matrix = self.matrix.toarray() if sparse.issparse(self.matrix) else self.matrix
+            if list(names) == list(self.matrix_names):
+                return matrix
+            positions = {name: j for j, name in enumerate(self.matrix_names)}
+            return matrix[:, [positions[name] for name in names]]
+        numbers = np.empty((len(names), self.rows))
+        for j, name in enumerate(names):
+            numbers[j] = as_numbers(self.columns[name], name)
+        return numbers.T
+
+    def counts(self) -> Any:
+        """The whole part as a sparse matrix."""
+        matrix = self.numbers(list(self.columns)) if self.matrix is None else self.matrix
+        return sparse.csr_array(matrix, dtype=float)
+
+    def between(self, start: int, stop: int) -> "Part":
+        if start == 0 and stop >= self.rows:
+            return self
+        columns = {
+            name: column.slice(start, stop - start)
+            if isinstance(column, pl.Series)
+            else column[start:stop]
+            for name, column in self.columns.items()
+        }
+        matrix = None if self.matrix is None else self.matrix[start:stop]
+        rows = min(stop, self.rows) - start
+        return Part(self.first_row + start, rows, columns, matrix, self.matrix_names)
