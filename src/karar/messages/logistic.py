@@ -1,0 +1,157 @@
+"""What karar says about logistic and ordinal regression."""
+
+from karar.messages import KararError, Note, counted, phrase
+
+
+class TooManyCoefficients(KararError):
+    coefficients: int
+    limit: int
+    text = phrase(
+        "The model would have {coefficients} coefficients, and the limit without a penalty is "
+        "{limit}. Use penalty='l2' or 'l1', or exclude columns with many levels."
+    )
+
+
+class MoreTermsThanRows(KararError):
+    terms: int
+    rows: int
+    text = phrase(
+        "There are {terms} terms but only {rows} rows, so maximum likelihood has no answer. "
+        "Use penalty='l2' or 'l1'."
+    )
+
+
+class NeedsTwoClasses(KararError):
+    option: str
+    text = phrase("{option} applies only to a logistic model of two classes.")
+
+
+class NeedsOrder(KararError):
+    classes: list[str]
+    text = phrase(
+        "The classes {classes!r} have no order of their own. List them from lowest to highest "
+        "with order=[...] or --order."
+    )
+
+
+class BadOrder(KararError):
+    classes: list[str]
+    text = phrase("The order must list each of {classes!r} once.")
+
+
+class NeedsLikelihood(KararError):
+    result: str
+    text = phrase(
+        "{result} needs a fit by maximum likelihood or Firth's method, with the usual standard "
+        "errors: no ridge, lasso or gradient descent, and no robust or cluster covariance."
+    )
+
+
+class NeedsCovariance(KararError):
+    result: str
+    text = phrase("{result} needs standard errors, which this penalised or unfinished fit lacks.")
+
+
+class TooFewClusters(KararError):
+    text = phrase("Cluster-robust standard errors need at least two clusters.")
+
+
+class TooFewCompleteRows(KararError):
+    rows: int
+    text = phrase(
+        "Only {rows} rows have no gap, which is too few for a complete-case fit. "
+        "Exclude the columns with the most gaps."
+    )
+
+
+class DescentDiverges(KararError):
+    rate: float
+    step: int
+    text = phrase(
+        "Gradient descent diverges at the rate {rate}: the cost rose at step {step}. "
+        "Try a smaller rate."
+    )
+
+
+class NeedsClassPair(KararError):
+    classes: list[str]
+    text = phrase("A boundary lies between two classes. Name two of {classes!r}.")
+
+
+class AliasedTerms(Note):
+    terms: list[str]
+    text = counted(
+        "{terms!r} is a combination of earlier terms (aliased) and was dropped.",
+        "{terms!r} are combinations of earlier terms (aliased) and were dropped.",
+        "terms",
+    )
+
+
+class ConstantColumns(Note):
+    columns: list[str]
+    text = counted(
+        "{columns!r} is constant and was dropped.",
+        "{columns!r} are constant and were dropped.",
+        "columns",
+    )
+
+
+class Separation(Note):
+    terms: list[str]
+    label: str
+    predicted: float
+    observed: float
+    text = phrase(
+        "Separation: some rows are predicted perfectly by {terms!r}, so maximum likelihood has no "
+        "finite estimate. This is Firth's fit instead. Its mean predicted risk of {label!r} is "
+        "{predicted:.2%}, against {observed:.2%} observed."
+    )
+
+
+class OrdinalSeparation(Note):
+    terms: list[str]
+    deviation: float
+    text = phrase(
+        "Separation: some rows are ordered perfectly by {terms!r}, so maximum likelihood has no "
+        "finite estimate. A normal prior with standard deviation {deviation} holds each "
+        "coefficient finite (per level, or per standard deviation of a number)."
+    )
+
+
+class DescentSeparation(Note):
+    terms: list[str]
+    text = phrase(
+        "Separation: some rows are predicted perfectly by {terms!r}, so the cost has no minimum "
+        "and the coefficients grow with every step. The default solver gives Firth's finite fit."
+    )
+
+
+class NotConverged(Note):
+    steps: int
+    text = phrase(
+        "The fit has not converged after {steps} steps, so its coefficients are approximate. "
+        "Look for extreme values or nearly identical columns, or use a stronger penalty."
+    )
+
+
+class DescentNotConverged(Note):
+    steps: int
+    rate: float
+    text = phrase(
+        "Gradient descent has not converged after {steps} steps at the rate {rate}. "
+        "Take more steps, or raise the rate."
+    )
+
+
+class OrderAssumed(Note):
+    classes: list[str]
+    text = phrase(
+        "The classes were taken in sorted order: {classes!r}. If that is wrong, give order=[...]."
+    )
+
+
+class OtherRows(Note):
+    text = phrase(
+        "These are not the rows that the model was fitted on, so the result is that of the same "
+        "model fitted to them."
+    )

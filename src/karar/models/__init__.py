@@ -1,0 +1,1 @@
+"""Sums to fitted models. A fitted model is plain data that scores a block."""

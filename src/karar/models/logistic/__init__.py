@@ -1,0 +1,1 @@
+"""Binary, multinomial and ordinal regression: one Newton loop, a likelihood and a penalty."""

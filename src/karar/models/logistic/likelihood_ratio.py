@@ -1,0 +1,68 @@
+"""Inference by refitting with something held fixed: profile intervals and likelihood-ratio tests.
+
+Under Firth's penalty the ratio is that of the penalised likelihood, with the whole model's penalty
+kept while coefficients are held (Heinze and Schemper, 2002).
+"""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from karar.models.logistic.estimate import Estimate
+from karar.models.logistic.newton import Solution, newton
+from karar.numerics.arrays import Floats
+
+Z_95 = NormalDist().inv_cdf(0.975)
+ROOT_TOLERANCE = 1e-5  # the last correction is still applied, which squares this
+MAX_ROOT_STEPS = 60
+
+
+def chi_squared_tail(statistic: float, df: int) -> float:
+    from scipy.special import chdtrc
+
+    return float(chdtrc(df, max(statistic, 0))) if df else math.nan
+
+
+def statistic_for_zero(estimate: Estimate, covariance: Floats, constraints: Floats) -> float:
+    """Twice the loss of holding constraints · θ at 0."""
+    if not len(constraints):
+        return 0.0
+    theta, objective = estimate.solution.theta, estimate.objective.holding(constraints)
+    assert objective.free is not None
+    pull = covariance @ constraints.T
+    by_quadratic = theta - pull @ np.linalg.solve(constraints @ pull, constraints @ theta)
+    by_null = objective.free @ (objective.free.T @ estimate.problem.null)
+    start = min(by_quadratic, by_null, key=lambda guess: objective.at(guess).value)
+    return max(2 * (newton(objective, start).point.value - estimate.solution.point.value), 0.0)
+
+
+def profile_bound(estimate: Estimate, covariance: Floats, row: Floats, side: int) -> float:
+    """The value of row · θ, below (−1) or above (+1) its estimate, where the ratio test gives 5%.
+
+    Newton's method runs on the signed root of the ratio, which is nearly straight, in a bracket.
+    """
+    objective, best = estimate.objective.holding(row[None]), estimate.solution
+    error = math.sqrt(row @ covariance @ row)
+    along = side * covariance @ row / error  # moves row · θ by one standard error
+    inside, outside, distance = 0.0, math.inf, Z_95
+    last: tuple[float, Solution] = (0.0, best)
+    for _ in range(MAX_ROOT_STEPS):
+        held = newton(objective, last[1].theta + (distance - last[0]) * along, tolerance=1e-6)
+        if not np.isfinite(held.point.value):  # the start was too far off, so come closer first
+            distance = (last[0] + distance) / 2
+            continue
+        root = math.sqrt(max(2 * (held.point.value - best.point.value), 1e-12))
+        assert held.point.hessian is not None
+        gradient = held.point.gradient + held.point.hessian @ (held.theta - held.point.theta)
+        slope = float(gradient @ along) / root
+        correction = (Z_95 - root) / slope if slope > 0 else math.inf
+        if abs(correction) < ROOT_TOLERANCE or outside - inside < 1e-9:
+            return float(row @ best.theta + side * error * min(distance + correction, outside))
+        inside, outside = (distance, outside) if root < Z_95 else (inside, distance)
+        if distance != last[0]:
+            along = (held.theta - last[1].theta) / (distance - last[0])
+        last, distance = (distance, held), distance + correction
+        if not inside < distance < min(outside, 3 * last[0]):
+            distance = 3 * last[0] if outside == math.inf else (inside + outside) / 2
+    return math.nan

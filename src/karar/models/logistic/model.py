@@ -1,0 +1,128 @@
+"""A fitted regression, as plain data."""
+
+import math
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from msgspec import Struct
+
+from karar.encoding.block import Block
+from karar.encoding.blueprint import Blueprint
+from karar.models.base import check_array
+from karar.models.ledger import LedgerModel
+from karar.models.logistic.cumulative import log_proba
+from karar.numerics.arrays import Floats
+
+Method = Literal["likelihood", "firth", "prior", "l2", "l1", "elasticnet"]
+
+
+class Coefficients(Struct, frozen=True):
+    """In the user's units. What a fit does not give is NaN."""
+
+    terms: list[str]
+    classes: list[str] | None  # in a multinomial fit, each against the reference class
+    coef: Floats
+    std_err: Floats
+    p_value: Floats
+    ci_low: Floats
+    ci_high: Floats
+    intervals: Literal["wald", "profile"] | None
+
+    def frame(self) -> pl.DataFrame:
+        figures = {
+            name: getattr(self, name)
+            for name in ("coef", "std_err", "p_value", "ci_low", "ci_high")
+        }
+        with np.errstate(over="ignore"):
+            figures["odds_ratio"] = np.exp(self.coef)
+            figures["odds_ratio_low"] = np.exp(self.ci_low)
+            figures["odds_ratio_high"] = np.exp(self.ci_high)
+        names = (
+            {"term": self.terms}
+            if self.classes is None
+            else {"class": self.classes, "term": self.terms}
+        )
+        return pl.DataFrame({**names, **figures}, nan_to_null=True)
+
+    @property
+    def keys(self) -> list[tuple[str | None, str]]:
+        if self.classes is None:
+            return [(None, term) for term in self.terms]
+        return list(zip(self.classes, self.terms, strict=True))
+
+    def check(self) -> None:
+        check_array("coef", self.coef, len(self.keys))
+        for name in ("std_err", "p_value", "ci_low", "ci_high"):
+            check_array(name, getattr(self, name), len(self.terms), finite=False)
+
+
+class CompleteCases(Struct, frozen=True):
+    rows: int
+    method: Method
+    coefficients: Coefficients
+
+
+class ChiSquared(Struct, frozen=True):
+    statistic: float
+    df: int
+    p_value: float
+
+
+class Regression(LedgerModel, frozen=True):
+    method: Method
+    strength: float | None
+    coefficients: Coefficients
+    complete_cases: CompleteCases | None  # where features have gaps
+    log_likelihood: float
+    null_log_likelihood: float
+    parameters: int
+    null_parameters: int
+    costs: Floats  # the mean objective, at the start and after each step over all rows
+    path: Floats | None  # for gradient descent, the coefficients at each of those
+
+    def statistics(self, n: float) -> dict[str, float]:
+        """Information criteria count parameters, so they are given only where none is shrunk."""
+        fitted, null = self.log_likelihood, self.null_log_likelihood
+        cox_snell = -math.expm1(min(2 * (null - fitted) / n, 700))
+        figures = {"log_likelihood": fitted, "deviance": -2 * fitted, "null_deviance": -2 * null}
+        if self.strength is None:
+            figures["aic"] = 2 * self.parameters - 2 * fitted
+            figures["bic"] = math.log(n) * self.parameters - 2 * fitted
+        return figures | {
+            "mcfadden_r2": 1 - fitted / null,
+            "cox_snell_r2": cox_snell,
+            "nagelkerke_r2": cox_snell / -math.expm1(2 * null / n),
+        }
+
+    def check(self, blueprint: Blueprint, classes: int) -> None:
+        LedgerModel.check(self, blueprint, classes)
+        self._check_figures()
+
+    def _check_figures(self) -> None:
+        self.coefficients.check()
+        if self.complete_cases:
+            self.complete_cases.coefficients.check()
+        check_array("costs", self.costs, max(self.costs.size, 1), finite=False)
+        if self.path is not None:
+            check_array("path", self.path, len(self.costs), len(self.coefficients.terms))
+        if not self.null_log_likelihood < 0:
+            raise ValueError("the null log-likelihood must be negative")
+
+
+class OrdinalRegression(Regression, frozen=True):
+    """The ledger's one score is η, in logit P(y ≤ j) = thresholds[j] − η."""
+
+    order: list[int]  # the classes, lowest first
+    thresholds: Floats
+    proportional_odds: ChiSquared | None
+
+    def scores(self, block: Block) -> Floats:
+        return log_proba(self.thresholds, self.ledger.scores(block)[0])[np.argsort(self.order)]
+
+    def check(self, blueprint: Blueprint, classes: int) -> None:
+        self.ledger.check(blueprint, 1)
+        self._check_figures()
+        check_array("thresholds", self.thresholds, classes - 1)
+        if sorted(self.order) != list(range(classes)) or (np.diff(self.thresholds) <= 0).any():
+            raise ValueError("the classes or thresholds are out of order")

@@ -1,0 +1,58 @@
+"""The score test of proportional odds: would each threshold be better with slopes of its own?"""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from karar.encoding.block import Block
+from karar.models.design import sandwiched
+from karar.models.logistic.cumulative import Cumulative, log_proba, softplus
+from karar.models.logistic.estimate import Estimate
+from karar.models.logistic.likelihood import Sums
+from karar.models.logistic.likelihood_ratio import chi_squared_tail
+from karar.models.logistic.model import ChiSquared
+from karar.models.logistic.steps import inverse_of
+from karar.models.slots import mirrored
+from karar.numerics.arrays import Floats
+
+MAX_PARAMETERS = 3_000
+
+
+def score_test(estimate: Estimate) -> ChiSquared | None:
+    """Uᵀ I⁻¹ U for the wider model, at this fit. None if there is nothing to test, or too much."""
+    likelihood, coordinates = estimate.problem.likelihood, estimate.problem.coordinates
+    assert isinstance(likelihood, Cumulative)
+    cuts, size = likelihood.cuts, likelihood.slots.size
+    df = (cuts - 1) * (len(coordinates) - 1)
+    if not df or cuts * size > MAX_PARAMETERS:
+        return None
+    sums = coordinates.rows.total(partial(_sums, likelihood, estimate.beta))
+    grams, information = mirrored(sums.curvature), np.zeros((cuts, size, cuts, size))
+    for j in range(cuts):
+        information[j, :, j] = grams[j]
+    for j in range(cuts - 1):
+        information[j, :, j + 1] = information[j + 1, :, j] = grams[cuts + j]
+    basis = sparse.block_diag([sparse.csr_array(coordinates.to_slots)] * cuts, "csr")
+    solve = inverse_of(sandwiched(information.reshape(cuts * size, -1), basis))
+    if solve is None:
+        return None
+    score = basis.T @ sums.gradient
+    statistic = float(score @ solve(score))
+    return ChiSquared(statistic, df, chi_squared_tail(statistic, df))
+
+
+def _sums(likelihood: Cumulative, beta: Floats, block: Block) -> Sums:
+    """With aⱼ the j-th cumulative logit, fⱼ its density and πⱼ the class below it:
+
+    ∂ log P(y) / ∂aⱼ = fⱼ ([y = j] − [y = j + 1]) / π_y, and the expected information is
+    fⱼ² (1/πⱼ + 1/πⱼ₊₁) on the diagonal and −fⱼ fⱼ₊₁ / πⱼ₊₁ beside it.
+    """
+    thresholds, eta = beta[likelihood.slots.size :], likelihood.latent(beta, block)
+    inverse = np.exp(np.minimum(-log_proba(thresholds, eta), 700))
+    f = np.array([softplus(threshold - eta)[2] for threshold in thresholds])
+    observed = inverse * np.equal.outer(likelihood.order, block.labels)
+    score = f * (observed[:-1] - observed[1:])
+    diagonal, beside = f * inverse[:-1] * f + f * inverse[1:] * f, -f[:-1] * inverse[1:-1] * f[1:]
+    grams = likelihood.slots.grams(block, np.vstack([diagonal, beside]) * block.weights)
+    return Sums(0.0, likelihood.slots.sums(block, score * block.weights).ravel(), grams)

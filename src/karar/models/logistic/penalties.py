@@ -1,0 +1,86 @@
+"""Penalties on the parameters θ, added to the summed loss."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
+
+from karar.models.design import sandwiched
+from karar.models.logistic.multinomial import Multinomial
+from karar.models.logistic.objective import Objective, Penalty, Point
+from karar.models.slots import mirrored
+from karar.numerics.arrays import Floats
+
+
+@dataclass(frozen=True)
+class ElasticNet(Penalty):
+    """Σ l1ⱼ |θⱼ| + ½ Σ l2ⱼ θⱼ². Ridge and the lasso are its two ends."""
+
+    l2: Floats
+    l1: Floats | None = None
+
+    @classmethod
+    def of(cls, weights: Floats, l1_ratio: float) -> "ElasticNet":
+        return cls(weights * (1 - l1_ratio), weights * l1_ratio if l1_ratio else None)
+
+    def added(self, objective: Objective, point: Point, previous: Point | None) -> Point:
+        theta = point.theta
+        value = self.l2 @ theta**2 / 2 + (0 if self.l1 is None else self.l1 @ np.abs(theta))
+        return replace(
+            point,
+            value=point.loss + float(value),
+            gradient=point.loss_gradient + self.l2 * theta,
+            hessian=None if point.information is None else point.information + np.diag(self.l2),
+        )
+
+
+class Jeffreys(Penalty):
+    """Firth's penalty, −½ log det(information), which keeps every estimate finite."""
+
+    def added(self, objective: Objective, point: Point, previous: Point | None) -> Point:
+        likelihood, basis = objective.likelihood, objective.basis
+        assert isinstance(likelihood, Multinomial) and point.information is not None
+        factor, failed = dpotrf(point.information, lower=True)
+        if failed:
+            return replace(point, value=np.inf)
+        half_log_det = float(np.log(factor.diagonal()).sum())
+        covariance = sandwiched(mirrored(dpotri(factor, lower=True)[0]), basis.T)
+        step = partial(
+            likelihood.jeffreys_gradient, basis @ point.theta, likelihood.lowers(covariance)
+        )
+        gradient = point.loss_gradient - basis.T @ objective.rows.total(step)
+        point = replace(point, value=point.loss - half_log_det, gradient=gradient)
+        return point if previous is None else _with_secant_curvature(point, previous)
+
+    def first_order(self, point: Point) -> Penalty:
+        return _Tangent(point.theta, point.value - point.loss, point.gradient - point.loss_gradient)
+
+
+@dataclass(frozen=True)
+class _Tangent(Penalty):
+    theta: Floats
+    value: float
+    slope: Floats
+
+    def added(self, objective: Objective, point: Point, previous: Point | None) -> Point:
+        value = point.loss + self.value + float(self.slope @ (point.theta - self.theta))
+        return replace(point, value=value, gradient=point.loss_gradient + self.slope)
+
+
+def _with_secant_curvature(point: Point, previous: Point) -> Point:
+    """Add an estimate of the penalty's own Hessian, learned from how its gradient has changed.
+
+    The exact one costs rows × terms³. With none, as in Fisher scoring, small separated tables take
+    hundreds of steps. The estimate gets a symmetric rank-one update at each step.
+    """
+    assert point.information is not None
+    assert previous.hessian is not None and previous.information is not None
+    moved, estimate = point.theta - previous.theta, previous.hessian - previous.information
+    change = (point.gradient - point.loss_gradient) - (previous.gradient - previous.loss_gradient)
+    miss = change - estimate @ moved
+    if abs(miss @ moved) > 1e-6 * np.linalg.norm(miss) * np.linalg.norm(moved):
+        estimate = estimate + np.outer(miss, miss) / (miss @ moved)
+    # An estimate that takes away most of the curvature would throw the next step far.
+    _, too_flat = dpotrf(0.9 * point.information + estimate)
+    return point if too_flat else replace(point, hessian=point.information + estimate)
