@@ -1,0 +1,84 @@
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from karar.cli.model_options import ModelOptions, ModelOutput, Target, TermOptions, Weights
+from karar.cli.output import AsJson, print_json
+from karar.cli.saved_models import save_model
+from karar.cli.table_options import ColumnOptions, Data, TableOptions, training_table
+from karar.messages.options import DoesNotApply
+
+
+def _flag(name: str, purpose: str) -> Any:
+    return typer.Option(name, help=purpose)
+
+
+@dataclass(frozen=True)
+class ExtraTables:
+    """Each is named after the method of a regression that makes it."""
+
+    lr_tests: Annotated[
+        bool, _flag("--lr-tests", "Add a likelihood-ratio test of each column.")
+    ] = False
+    vif: Annotated[bool, _flag("--vif", "Add variance inflation factors.")] = False
+    marginal_effects: Annotated[
+        bool, _flag("--marginal-effects", "Add average marginal effects.")
+    ] = False
+    odds_ratio_table: Annotated[
+        bool, _flag("--odds-ratio-table", "Add crude and adjusted odds ratios.")
+    ] = False
+
+
+def fit(
+    data: Data,
+    *,
+    target: Target,
+    output: ModelOutput = None,
+    weights: Weights = None,
+    options: ModelOptions,
+    terms: TermOptions,
+    extras: ExtraTables,
+    boundary: Annotated[bool, _flag("--boundary", "Add the decision boundary's equation.")] = False,
+    columns: ColumnOptions,
+    table: TableOptions,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a model to a table, print its summary, and save it."""
+    from karar.tables.atomic import check_output
+
+    check_output(output, [data])
+    read = training_table(data, table, columns, [target, weights, options.offset, options.cluster])
+    model = options.learner(terms.terms(read.frame.columns, read.text))
+    wanted = [name for name, asked in {**vars(extras), "boundary": boundary}.items() if asked]
+    for name in wanted:
+        if not hasattr(model, name):
+            raise DoesNotApply(
+                option=f"--{name.replace('_', '-')}", setting=f"--model {options.model}"
+            )
+    rows = (read.frame, read.kept[target], weights and read.kept[weights])
+    model.fit(*rows)
+    added = {
+        name: model.boundary() if name == "boundary" else getattr(model, name)(*rows)
+        for name in wanted
+    }
+    if as_json:
+        print_json(model.results() | added)
+    else:
+        print(_summary_with(model, added))
+    save_model(model, output, read.form)
+
+
+def _summary_with(model: Any, added: dict[str, Any]) -> object:
+    from karar.learners.regression_summary import diagnostic_grid
+    from karar.messages import say
+    from karar.messages.document import Document, Prose
+
+    summary = model.summary()
+    sections = [
+        Prose(say("Decision boundary"), [str(result)])
+        if name == "boundary"
+        else diagnostic_grid(name, result)
+        for name, result in added.items()
+    ]
+    return Document(summary.title, [*summary.sections, *sections])

@@ -1,0 +1,191 @@
+"""The models' settings as command-line options."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from karar.messages.cli import BadOptionValue
+from karar.messages.options import DoesNotApply, NeedsOption
+
+if TYPE_CHECKING:
+    from karar.encoding.terms import AnyTerm
+
+ModelName = Literal["logistic", "ordinal", "naive-bayes", "lda", "qda", "knn", "scorecard"]
+
+Target = Annotated[str, typer.Option(metavar="COL", help="The column to predict.")]
+Weights = Annotated[
+    str | None, typer.Option(metavar="COL", help="A column of how many times each row counts.")
+]
+Event = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="The class of interest, such as bad or ill.")
+]
+Order = Annotated[
+    str | None, typer.Option(metavar="A,B,C", help="Ordered classes, from lowest to highest.")
+]
+ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A model file.")]
+ModelOutput = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model here.")
+]
+
+
+def _option(purpose: str, metavar: str | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=purpose, show_default=False)
+
+
+@dataclass(frozen=True)
+class TermOptions:
+    poly: Annotated[
+        list[str] | None, _option("Powers and products, as x1,x2:3 (degree 2).", "COLS[:N]")
+    ] = None
+    interaction: Annotated[list[str] | None, _option("An interaction.", "A,B")] = None
+    spline: Annotated[
+        list[str] | None, _option("A natural cubic spline (4 knots).", "COLS[:N]")
+    ] = None
+    rbf: Annotated[list[str] | None, _option("Radial terms (30 centres).", "COLS[:N]")] = None
+
+    def terms(self, columns: Sequence[str], text: Sequence[str]) -> "list[AnyTerm]":
+        from karar.encoding import terms
+
+        made: list[AnyTerm] = [terms.text(*text)] if text else []
+        for option, size in (("poly", "degree"), ("spline", "knots"), ("rbf", "centers")):
+            for value in getattr(self, option) or ():
+                names, colon, count = value.rpartition(":")
+                sized = colon and count.isdecimal() and value not in columns
+                found = _columns(names if sized else value, columns)
+                made.append(getattr(terms, option)(*found, **{size: int(count)} if sized else {}))
+        for value in self.interaction or ():
+            pair = _columns(value, columns)
+            if len(pair) != 2:
+                raise BadOptionValue(option="--interaction", value=value, example="age,smoker")
+            made.append(terms.interaction(*pair))
+        return made
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """Unless `_SETTING_OF` says otherwise, a field has the name of the setting that it sets."""
+
+    model: Annotated[ModelName, typer.Option(help="The kind of model.")] = "logistic"
+    event: Event = None
+    threshold: Annotated[
+        float | None, _option("Predict the event from this probability (0.5).", "P")
+    ] = None
+    missing: Annotated[
+        Literal["indicator", "drop"] | None, _option("Fit terms for gaps, or drop those rows.")
+    ] = None
+    order: Order = None
+    penalty: Annotated[
+        Literal["l2", "l1", "elasticnet", "firth"] | None, _option("Logistic, ordinal: a penalty.")
+    ] = None
+    strength: Annotated[str | None, _option("The penalty's lambda (auto).", "X")] = None
+    l1_ratio: Annotated[float | None, _option("An elastic net's lasso share (0.5).", "X")] = None
+    offset: Annotated[str | None, _option("Add this column to the log-odds.", "COL")] = None
+    covariance: Annotated[
+        Literal["HC0", "HC1", "HC2", "HC3", "sampling"] | None, _option("Robust standard errors.")
+    ] = None
+    cluster: Annotated[str | None, _option("Cluster the standard errors.", "COL")] = None
+    intervals: Annotated[Literal["auto", "wald", "profile"] | None, _option("Intervals.")] = None
+    solver: Annotated[Literal["newton", "descent"], typer.Option(help="How to fit.")] = "newton"
+    rate: Annotated[float | None, _option("Gradient descent: the rate (0.5).", "X")] = None
+    steps: Annotated[int | None, _option("Gradient descent: how many steps (1000).", "N")] = None
+    standardize: Annotated[bool | None, _option("Gradient descent: on standardised columns.")] = (
+        None
+    )
+    priors: Annotated[
+        str | None, _option("Naive Bayes, LDA, QDA: class shares.", "A=0.8,B=0.2")
+    ] = None
+    laplace: Annotated[float | None, _option("Naive Bayes: added to each count (1).", "X")] = None
+    shrinkage: Annotated[str | None, _option("LDA, QDA: from 0 to 1 (auto).", "X")] = None
+    semi_supervised: Annotated[
+        bool, typer.Option("--semi-supervised", help="Learn from unlabelled rows too, by EM.")
+    ] = False
+    k: Annotated[str | None, _option("kNN: how many neighbours (auto).", "N")] = None
+    metric: Annotated[
+        Literal["auto", "euclidean", "manhattan", "gower"] | None, _option("kNN: the distance.")
+    ] = None
+    votes: Annotated[Literal["uniform", "distance"] | None, _option("kNN: vote weights.")] = None
+    scale: Annotated[bool | None, _option("kNN: put the columns on one scale.")] = None
+    ordered: Annotated[
+        list[str] | None, _option("kNN: compare a column's levels by rank.", "COL=A,B,C")
+    ] = None
+    points: Annotated[float | None, _option("Scorecard: the score at --odds (600).", "X")] = None
+    odds: Annotated[float | None, _option("Scorecard: odds against the event (50).", "X")] = None
+    pdo: Annotated[float | None, _option("Scorecard: points to double the odds (20).", "X")] = None
+    max_bins: Annotated[int | None, _option("Scorecard: the most bins in a column.", "N")] = None
+    monotonic: Annotated[bool | None, _option("Scorecard: keep risk monotonic.")] = None
+    cuts: Annotated[
+        list[str] | None, _option("Scorecard: fix a column's cut points.", "COL=1,2.5")
+    ] = None
+
+    def learner(self, terms: "Sequence[AnyTerm]") -> Any:
+        """The unfitted model. An option that it does not have is an error."""
+        from karar.learners.catalogue import class_of
+
+        kind, settings = class_of(self.model), {}
+        known = [field.name for field in dataclasses.fields(kind)]
+        for option, value in (self._given() | ({"terms": list(terms)} if terms else {})).items():
+            setting = _SETTING_OF.get(option, option)
+            if setting not in known:
+                name = terms[0].kind if option == "terms" else option.replace("_", "-")
+                raise DoesNotApply(option=f"--{name}", setting=f"--model {self.model}")
+            settings[setting] = value
+        if not self.semi_supervised:
+            return kind(**settings)
+        decision = {name: settings.pop(name) for name in ("event", "threshold") if name in settings}
+        return class_of("semi-supervised")(kind(**settings), **decision)
+
+    def _given(self) -> dict[str, Any]:
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        for name in ("model", "semi_supervised", "solver"):
+            del given[name]
+        descent = {
+            name: given.pop(name) for name in ("rate", "steps", "standardize") if name in given
+        }
+        if self.solver == "descent":
+            from karar.models.logistic.descent import GradientDescent
+
+            given["solver"] = GradientDescent(**descent)
+        elif descent:
+            raise NeedsOption(option=f"--{next(iter(descent))}", needed="--solver descent")
+        for name, (parse, example) in _PARSERS.items():
+            try:
+                given |= {name: parse(given[name])} if name in given else {}
+            except ValueError:
+                raise BadOptionValue(
+                    option=f"--{name}", value=str(given[name]), example=example
+                ) from None
+        return given
+
+
+def listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def _columns(text: str, columns: Sequence[str]) -> list[str]:
+    from karar.tables.reading import find_columns
+
+    return find_columns([text], columns)
+
+
+def _auto_or(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    return lambda text: text if text == "auto" else parse(text)
+
+
+def _pairs(parse: Callable[[str], Any], items: Sequence[str]) -> dict[str, Any]:
+    pairs = (item.rsplit("=", 1) for item in items)
+    return {name.strip(): parse(value) for name, value in pairs}
+
+
+_SETTING_OF = {"votes": "weights"}
+_PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "order": (listed, "low,medium,high"),
+    "strength": (_auto_or(float), "0.01"),
+    "shrinkage": (_auto_or(float), "0.1"),
+    "k": (_auto_or(int), "5"),
+    "priors": (lambda text: _pairs(float, listed(text)), "good=0.8,bad=0.2"),
+    "ordered": (lambda items: _pairs(listed, items), "answer=no,partly,yes"),
+    "cuts": (lambda items: _pairs(lambda text: [*map(float, listed(text))], items), "age=25,40"),
+}

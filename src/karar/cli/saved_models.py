@@ -1,0 +1,35 @@
+"""Save a model with what it should remember of its file, and read new rows the same way."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from karar.cli.output import tell
+from karar.cli.table_options import TableOptions, scoring_table
+from karar.messages import say
+
+if TYPE_CHECKING:
+    from karar.tables.form import Form, Kind
+    from karar.tables.reading import Table
+
+
+def save_model(model: Any, path: str | None, form: "Form") -> None:
+    if path is not None:
+        from msgspec import structs
+
+        model.record_ = structs.replace(model.fitted, marks=form.marks)
+        model.save(path)
+        tell(say("Saved the model to {path!r}.", path=path))
+
+
+def rows_for(
+    model: Any, data: str, table: TableOptions, keep: Iterable[str | None] = ()
+) -> "Table":
+    """Read DATA with the kinds and spellings of the model's own columns."""
+    blueprint = model.fitted.blueprint
+    kinds: dict[str, Kind] = dict.fromkeys(blueprint.required_columns, "number")
+    levels = {category.name: category.levels for category in blueprint.input_categories}
+    kinds.update(dict.fromkeys(levels, "category"))
+    kinds.update({text.name: "text" for text in blueprint.texts if text.name in kinds})
+    return scoring_table(
+        data, table, kinds, levels=levels, trained_on=model.fitted.marks, keep=keep
+    )

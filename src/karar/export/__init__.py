@@ -1,0 +1,1 @@
+"""A fitted model as a plain record, and that record as JSON and as SQL."""

@@ -1,0 +1,67 @@
+"""How the training rows were spread, against which later rows show drift."""
+
+import numpy as np
+from msgspec import Struct
+
+from karar.encoding.block import Block
+from karar.encoding.blueprint import Blueprint
+from karar.models.base import check_array
+from karar.numerics.arrays import Floats
+from karar.passes.training import Training
+
+BINS = 10
+SAMPLE_ROWS = 4_096
+
+
+class Deciles(Struct, frozen=True):
+    """For each variable, the shares of x ≤ edges[0], ..., x > edges[-1], and last of gaps."""
+
+    edges: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Deciles":
+        """From variables × rows."""
+        ordered = np.array(values, order="C")
+        ordered.sort(axis=1)
+        rows = ordered.shape[1]
+        present = rows - np.isnan(ordered).sum(axis=1, keepdims=True)
+        ranks = np.maximum(present * np.arange(1, BINS) - 1, 0) // BINS
+        edges = np.nan_to_num(np.take_along_axis(ordered, ranks, axis=1))
+        at_most = [x.searchsorted(e, side="right") for x, e in zip(ordered, edges, strict=True)]
+        cumulative = np.hstack([np.reshape(at_most, edges.shape), present])
+        return cls(edges, np.diff(cumulative, prepend=0, append=rows) / rows)
+
+    def check(self, variables: int) -> None:
+        check_array("edges", self.edges, variables, BINS - 1)
+        check_array("shares", self.shares, variables, BINS + 1)
+
+
+class Baseline(Struct, frozen=True):
+    numbers: Deciles  # of the numeric input columns
+    codes: Floats  # the share of each code, laid out by `Blueprint.code_starts`
+    proba: Deciles | None  # of each class's probability, before any calibration
+
+    @classmethod
+    def of(cls, training: Training, sample: Block, proba: Floats | None) -> "Baseline":
+        numbers = sample.numbers[:, : len(training.blueprint.input_numbers)]
+        codes = training.profile.codes.sum(axis=0) / training.profile.total_weight
+        return cls(Deciles.of(numbers.T), codes, None if proba is None else Deciles.of(proba))
+
+    def check(self, blueprint: Blueprint, classes: int) -> None:
+        self.numbers.check(len(blueprint.input_numbers))
+        check_array("codes", self.codes, blueprint.code_starts[-1])
+        if self.proba is not None:
+            self.proba.check(classes or len(self.proba.edges))
+
+
+def unweighted_sample(training: Training) -> Block:
+    """Rows that are as common in it as their weight is in the table."""
+    sample = training.sample(SAMPLE_ROWS)
+    if not len(sample):
+        sample = training.sample(training.profile.rows)
+    if sample.weights.min() == sample.weights.max():
+        return sample
+    cumulative = sample.weights.cumsum()
+    marks = (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * cumulative[-1]
+    return sample[cumulative.searchsorted(marks)]

@@ -1,0 +1,136 @@
+"""The model file: versioned JSON, written atomically and validated on load. It runs no code."""
+
+import importlib
+import math
+import pkgutil
+from functools import cache
+from pathlib import Path
+from typing import Any, get_origin, get_type_hints
+
+import msgspec
+import numpy as np
+from msgspec import Raw, Struct
+
+import karar
+import karar.messages
+from karar.export.record import Record
+from karar.limits import MAX_MODEL_BYTES
+from karar.messages import Note
+from karar.messages.model_file import (
+    CannotReadModel,
+    DamagedModel,
+    ModelTooLarge,
+    NewerModel,
+    NotAModel,
+)
+from karar.models.base import Model
+from karar.tables.atomic import PathLike, replacing
+
+FORMAT = "karar model"
+VERSION = 1
+
+# What decoding and checking raise when a file's contents do not fit together.
+DAMAGE = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
+
+
+class _Stamp(Struct):
+    format: str
+    version: int
+
+
+class ModelFile(_Stamp):
+    written_by: str
+    kind: str
+    parameters: dict[str, Any]
+    record: Raw
+
+    def decoded(self, model_type: type[Model]) -> Record[Any]:
+        record: Record[Any] = msgspec.json.decode(
+            self.record,
+            type=Record[model_type],  # type: ignore[valid-type]
+            dec_hook=_decode,
+        )
+        record.check()
+        return record
+
+
+class _Array(Struct):
+    """JSON has no NaN or infinity, so those are spelled as strings."""
+
+    shape: list[int]
+    values: list[float | str]
+
+
+class _StoredNote(Struct):
+    kind: str
+    fields: dict[str, Any]
+
+
+def write(path: PathLike, kind: str, parameters: dict[str, Any], record: Record[Any]) -> None:
+    encoded = Raw(msgspec.json.encode(record, enc_hook=_encode))
+    contents = ModelFile(FORMAT, VERSION, karar.__version__, kind, parameters, encoded)
+    text = msgspec.json.encode(contents) + b"\n"
+    if len(text) > MAX_MODEL_BYTES:
+        raise ModelTooLarge(path=str(path), megabytes=MAX_MODEL_BYTES // 2**20)
+    with replacing(path) as draft:
+        draft.write_bytes(text)
+
+
+def read(path: PathLike) -> ModelFile:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            too_large = Path(file.name).stat().st_size > MAX_MODEL_BYTES
+            text = b"" if too_large else file.read(MAX_MODEL_BYTES)
+    except OSError as error:
+        raise CannotReadModel(path=str(path), reason=error.strerror or str(error)) from error
+    if too_large:
+        raise ModelTooLarge(path=str(path), megabytes=MAX_MODEL_BYTES // 2**20)
+    if FORMAT.encode() not in text:
+        raise NotAModel(path=str(path))
+    text = text.removeprefix(b"\xef\xbb\xbf")  # Notepad's byte-order mark
+    try:
+        stamp = msgspec.json.decode(text, type=_Stamp)
+        if (stamp.format, stamp.version) == (FORMAT, VERSION):
+            return msgspec.json.decode(text, type=ModelFile)
+    except DAMAGE as error:
+        raise DamagedModel(path=str(path), reason=str(error)) from error
+    if stamp.format == FORMAT and stamp.version > VERSION:
+        raise NewerModel(path=str(path), version=stamp.version, supported=VERSION)
+    raise NotAModel(path=str(path))
+
+
+def _encode(value: object) -> object:
+    if isinstance(value, np.ndarray):
+        values = value.ravel().tolist()
+        if not np.isfinite(value).all():
+            values = [number if math.isfinite(number) else str(number) for number in values]
+        return _Array(list(value.shape), values)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Note):
+        return _StoredNote(type(value).__name__, vars(value))
+    raise NotImplementedError(type(value))
+
+
+def _decode(wanted: type, value: object) -> object:
+    if wanted is Note:
+        return _note(msgspec.convert(value, _StoredNote))
+    if (get_origin(wanted) or wanted) is np.ndarray:
+        array = msgspec.convert(value, _Array)
+        return np.array(array.values, float).reshape(array.shape)
+    raise NotImplementedError(wanted)
+
+
+def _note(stored: _StoredNote) -> Note:
+    kind = _note_kinds()[stored.kind]
+    types = {name: hint for name, hint in get_type_hints(kind).items() if name != "text"}
+    message = kind(**{name: msgspec.convert(stored.fields[name], t) for name, t in types.items()})
+    str(message)  # fails here, not in a summary, if a field cannot be worded
+    return message
+
+
+@cache
+def _note_kinds() -> dict[str, type[Note]]:
+    for module in pkgutil.iter_modules(karar.messages.__path__):
+        importlib.import_module(f"karar.messages.{module.name}")
+    return {kind.__name__: kind for kind in Note.__subclasses__()}

@@ -1,0 +1,113 @@
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from karar.encoding.derived import Bend, Product, Radial
+from karar.encoding.terms import AnyTerm
+from karar.learners.regression import Regressor
+from karar.messages import say
+from karar.messages.logistic import NeedsClassPair
+from karar.models.design import INTERCEPT
+from karar.models.logistic.boundary import Boundary
+from karar.models.logistic.descent import GradientDescent
+from karar.models.logistic.model import Regression
+from karar.models.logistic.odds import logit
+from karar.models.logistic.settings import Covariance, Intervals, PenaltyName
+from karar.numerics.arrays import Floats
+
+
+@dataclass(eq=False, repr=False)
+class Logistic(Regressor[Regression]):
+    """Logistic regression for two or more classes, by maximum likelihood unless told otherwise.
+
+    Every fit is tested for separation, and becomes Firth's if it is found.
+
+    Parameters
+    ----------
+    terms : list of `poly`, `interaction`, `spline`, `rbf` and `text` terms
+        Columns that no term names enter as they are.
+    penalty : None, "l2", "l1", "elasticnet" or "firth"
+    strength : "auto" or float
+        λ in mean loss + λ · penalty, on standardised terms.
+    l1_ratio : float
+        The lasso's share of an elastic net; 0.5 if not given.
+    missing : "indicator" or "drop"
+        Fit a term for each column's gaps, or use complete rows only.
+    offset : str
+        A column that is added to the event's log-odds as it is.
+    covariance : None, "HC0", "HC1", "HC2", "HC3" or "sampling"
+    cluster : str
+        A column whose equal values mark rows that are not independent.
+    intervals : "auto", "wald" or "profile"
+        "auto" is Wald's, but profile for a Firth fit of a small table.
+    solver : None or GradientDescent
+    event : label
+        The class whose odds are reported.
+    threshold : float
+        The event is predicted when it is at least this likely.
+    """
+
+    kind = "logistic"
+    model_type = Regression
+
+    terms: Sequence[AnyTerm] | None = None
+    _: KW_ONLY
+    penalty: PenaltyName | None = None
+    strength: float | Literal["auto"] = "auto"
+    l1_ratio: float | None = None
+    missing: Literal["indicator", "drop"] = "indicator"
+    offset: str | None = None
+    covariance: Covariance | None = None
+    cluster: str | None = None
+    intervals: Intervals = "auto"
+    solver: GradientDescent | None = None
+    event: Any = None
+    threshold: float = 0.5
+
+    def _title(self) -> str:
+        if len(self.target.classes) > 2:
+            return say("Multinomial logistic regression")
+        return say("Logistic regression")
+
+    @property
+    def coef_(self) -> Floats:
+        """Slopes of `terms_`: for `classes_[1]` whatever the event, or a row for each of many."""
+        return self._by_class(self.terms_)
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._by_class([INTERCEPT])[:, 0]
+
+    def boundary(self, *classes: Any) -> Boundary:
+        """Where the event's probability equals the threshold, as an equation in the user's units.
+
+        Among more than two classes, name two: it is where they are equally likely.
+        """
+        target, record = self.target, self.fitted
+        pair = [target.position(label) for label in classes]
+        if not pair and len(target.classes) == 2 and target.event is not None:
+            pair = [target.event, 1 - target.event]
+        if len(set(pair)) != 2 or len(pair) != 2:
+            raise NeedsClassPair(classes=target.names)
+        terms = list(dict.fromkeys(record.model.coefficients.terms))
+        by_class, log_odds = self._by_class(terms), 0.0
+        if len(by_class) == 1:
+            by_class = np.vstack([np.zeros_like(by_class), by_class])
+            log_odds = float(logit(self.threshold)) * (1 if pair[0] == target.event else -1)
+        if record.calibration:
+            by_class *= record.calibration.slope
+            by_class[:, 0] += record.calibration.shifts
+        intercept, *slopes = (by_class[pair[0]] - by_class[pair[1]]).tolist()
+        coefficients = dict(zip(terms[1:], slopes, strict=True))
+        if record.blueprint.offset is not None:
+            slope = record.calibration.slope if record.calibration else 1.0
+            coefficients[record.blueprint.offset] = slope if pair[0] == target.event else -slope
+        curved = any(isinstance(d, Product | Bend | Radial) for d in record.blueprint.derived)
+        return Boundary(intercept, coefficients, log_odds, target.classes[pair[0]], not curved)
+
+    def _by_class(self, terms: list[str]) -> Floats:
+        if len(self.target.classes) > 2:
+            return np.array([self._coefficient_row(name, terms) for name in self.target.names])
+        return self._coefficient_row(None, terms)[None] * (1 if self.target.event == 1 else -1)

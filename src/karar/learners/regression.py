@@ -1,0 +1,146 @@
+"""What `Logistic` and `Ordinal` share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import polars as pl
+
+from karar.encoding.terms import AnyTerm, checked_terms
+from karar.learners.classifier import Classifier
+from karar.learners.regression_summary import regression_sections
+from karar.messages import note, recording, say
+from karar.messages.document import Section
+from karar.messages.logistic import OtherRows
+from karar.messages.options import check_choice
+from karar.messages.progress import activity
+from karar.models.design import design_terms
+from karar.models.logistic import diagnostics
+from karar.models.logistic.fit import Fit
+from karar.models.logistic.model import Regression
+from karar.models.logistic.settings import Settings
+from karar.numerics.threads import serial_blas
+from karar.passes.training import Recipe, Training
+
+R = TypeVar("R", bound=Regression)
+
+
+class Regressor(Classifier[R]):
+    """A subclass's fields include those of `Settings`."""
+
+    terms: Sequence[AnyTerm] | None
+    missing: Literal["indicator", "drop"]
+    offset: str | None
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_choice("missing", self.missing, ["indicator", "drop"])
+        self._recipe()
+
+    def _recipe(self) -> Recipe:
+        settings = self.settings
+        return Recipe(
+            checked_terms(self.terms),
+            self.missing,
+            self.event,
+            self.offset,
+            settings.cluster,
+            counts=settings.penalised and not settings.solver,
+            sampling_weights=settings.covariance == "sampling",
+        )
+
+    def _order(self, training: Training) -> list[int] | None:
+        return None
+
+    def _learn(self, training: Training) -> R:
+        return Fit.of(training, self.settings, self._order(training)).model()  # type: ignore[return-value]
+
+    def _sections(self) -> list[Section]:
+        return regression_sections(self.fitted, self.settings)
+
+    def coefficients(self) -> pl.DataFrame:
+        """Each term's coefficient and odds ratio with 95% intervals, in its column's own units."""
+        return self.fitted.model.coefficients.frame()
+
+    def complete_case_coefficients(self) -> pl.DataFrame | None:
+        """`coefficients` refitted on the rows with no gap; None if all or too few are such."""
+        complete = self.fitted.model.complete_cases
+        return complete.coefficients.frame() if complete else None
+
+    def statistics(self) -> dict[str, float]:
+        """The log-likelihood, deviances, AIC, BIC and three pseudo-R²."""
+        return self.fitted.model.statistics(self.fitted.weight)
+
+    def results(self) -> dict[str, Any]:
+        model = self.fitted.model
+        fit = {"method": model.method, "strength": model.strength, "statistics": self.statistics()}
+        return {**super().results(), **fit, "coefficients": self.coefficients()}
+
+    def lr_tests(self, X: Any, y: Any, sample_weight: Any = None) -> pl.DataFrame:
+        """A likelihood-ratio test of each column, dropping every term that uses it.
+
+        Like the three methods below, it takes the training rows, which a model does not keep.
+        """
+        return self._from_rows(diagnostics.lr_tests, X, y, sample_weight)
+
+    def vif(self, X: Any, y: Any, sample_weight: Any = None) -> pl.DataFrame:
+        """Each column's generalised variance inflation factor."""
+        return self._from_rows(diagnostics.vif, X, y, sample_weight)
+
+    def marginal_effects(self, X: Any, y: Any, sample_weight: Any = None) -> pl.DataFrame:
+        """The average change in probability for one unit of a number, or for a level."""
+        return self._from_rows(diagnostics.marginal_effects, X, y, sample_weight)
+
+    def odds_ratio_table(self, X: Any, y: Any, sample_weight: Any = None) -> pl.DataFrame:
+        """The table that papers print: crude and adjusted odds ratios, on the n complete rows."""
+        return self._from_rows(diagnostics.odds_ratio_table, X, y, sample_weight)
+
+    def _from_rows(
+        self, table: Callable[[Fit], pl.DataFrame], X: Any, y: Any, weight: Any
+    ) -> pl.DataFrame:
+        fitted = self.fitted.model.log_likelihood
+        with serial_blas(), activity(say("Refitting")):
+            with recording():
+                training = self._training(X, y, weight)
+                fit = Fit.of(training, self.settings, self._order(training))
+            if not np.isclose(-fit.estimate.solution.point.loss, fitted, rtol=1e-5):
+                note(OtherRows())
+            return table(fit)
+
+    @property
+    def log_likelihood_(self) -> float:
+        return self.fitted.model.log_likelihood
+
+    @property
+    def strength_(self) -> float | None:
+        """The penalty's λ, as given or as chosen."""
+        return self.fitted.model.strength
+
+    @property
+    def n_iter_(self) -> int:
+        return max(len(self.fitted.model.costs) - 1, 1)
+
+    @property
+    def history_(self) -> pl.DataFrame:
+        """The mean `cost` at each `step`. Gradient descent adds `coef`, a struct of the terms."""
+        model = self.fitted.model
+        history = pl.DataFrame({"step": np.arange(len(model.costs)), "cost": model.costs})
+        if model.path is None:
+            return history
+        names = [term if k is None else f"{k}: {term}" for k, term in model.coefficients.keys]
+        return history.with_columns(pl.DataFrame(model.path, names, orient="row").to_struct("coef"))
+
+    @property
+    def terms_(self) -> list[str]:
+        """The names of the columns of `coef_`, dropped terms included."""
+        return [term.name for term in design_terms(self.fitted.blueprint)[1:]]
+
+    def _coefficient_row(self, label: str | None, terms: list[str]) -> np.ndarray:
+        coefficients = self.fitted.model.coefficients
+        values = dict(zip(coefficients.keys, coefficients.coef, strict=True))
+        return np.array([values.get((label, term), 0.0) for term in terms])

@@ -1,0 +1,317 @@
+"""A regression's figures, laid out for a memo."""
+
+import math
+from typing import Any
+
+import polars as pl
+
+from karar.export.record import Record
+from karar.messages import say
+from karar.messages.document import Facts, Grid, Prose, Section
+from karar.messages.wording import number
+from karar.models.design import INTERCEPT
+from karar.models.logistic.likelihood_ratio import chi_squared_tail
+from karar.models.logistic.model import Coefficients, OrdinalRegression, Regression
+from karar.models.logistic.settings import Settings
+
+MAX_SHRUNKEN_TERMS = 60
+
+
+def regression_sections(record: Record[Any], settings: Settings) -> list[Section]:
+    model: Regression = record.model
+    sections: list[Section] = [Facts(say("Fit"), _fit_facts(record, settings))]
+    categories = [c for c in record.blueprint.input_categories if len(c.terms) > 1]
+    if categories:
+        sections.append(Facts(say("Reference levels"), [(c.name, c.levels[0]) for c in categories]))
+    sections += _coefficient_sections(record)
+    if model.complete_cases:
+        sections.append(Prose("", [_complete_case_remark(model)]))
+    if record.calibration:
+        remark = say("These coefficients are those before the probabilities were calibrated.")
+        sections.append(Prose("", [remark]))
+    return [*sections, Facts(say("Fit statistics"), _statistics(record, settings))]
+
+
+def figure(value: float | None, spec: str = ".4g") -> str:
+    return "" if value is None or math.isnan(value) else number(value, spec)
+
+
+def p_value(value: float | None) -> str:
+    return "<" + number(0.001) if value is not None and value < 0.001 else figure(value, ".3f")
+
+
+def odds_ratio(value: float | None, low: float | None, high: float | None) -> tuple[str, str]:
+    """An odds ratio and its interval, with the decimals that it takes to tell the ends apart."""
+    width = high - low if low is not None and high is not None else abs((value or 1) - 1)
+    decimals = min(max(2, 1 - math.floor(math.log10(width))), 8) if 0 < width < math.inf else 2
+
+    def text(x: float | None) -> str:
+        return figure(x, f".{decimals}f" if x is not None and 0.01 <= x < 1e4 else ".2g")
+
+    return text(value), interval(text(low), text(high))
+
+
+def interval(low: str, high: str) -> str:
+    return say("{low} to {high}", low=low, high=high) if low or high else ""
+
+
+def _fit_facts(record: Record[Any], settings: Settings) -> list[tuple[str, str]]:
+    model: Regression = record.model
+    methods = {
+        "likelihood": say("maximum likelihood"),
+        "firth": say("Firth's penalised likelihood"),
+        "prior": say("likelihood with a weak prior"),
+        "l2": say("ridge"),
+        "l1": say("lasso"),
+        "elasticnet": say("elastic net, l1_ratio {share}", share=settings.lasso_share),
+    }
+    facts = [(say("Method"), methods[model.method])]
+    if settings.solver:
+        steps = say(
+            "{steps} steps at the rate {rate}",
+            steps=settings.solver.steps,
+            rate=settings.solver.rate,
+        )
+        facts.append((say("Gradient descent"), steps))
+    if model.strength is not None:
+        chosen = say("{value} (chosen on held-out rows)", value=model.strength)
+        facts.append(
+            (say("Strength"), chosen if settings.strength == "auto" else number(model.strength))
+        )
+    if settings.cluster is not None:
+        facts.append(
+            (say("Standard errors"), say("clustered by {column!r}", column=settings.cluster))
+        )
+    elif settings.covariance:
+        facts.append((say("Standard errors"), say("robust ({kind})", kind=settings.covariance)))
+    if model.coefficients.intervals:
+        kinds = {"wald": say("Wald"), "profile": say("profile likelihood")}
+        facts.append((say("Intervals"), kinds[model.coefficients.intervals]))
+    if record.blueprint.offset is not None:
+        facts.append((say("Offset"), record.blueprint.offset))
+    return facts
+
+
+def _coefficient_sections(record: Record[Any]) -> list[Section]:
+    model: Regression = record.model
+    target, rows = record.target, _rows(model.coefficients)
+    assert target is not None
+    if isinstance(model, OrdinalRegression):
+        cuts = len(model.thresholds)
+        thresholds = [
+            [
+                r["term"],
+                figure(r["coef"]),
+                figure(r["std_err"]),
+                interval(figure(r["ci_low"]), figure(r["ci_high"])),
+            ]
+            for r in rows[-cuts:]
+        ]
+        header = [say("Threshold"), say("Estimate"), say("Std. error"), say("95% interval")]
+        return [
+            _grid(say("Odds of a higher class"), rows[:-cuts], model),
+            Grid(say("Thresholds"), header, thresholds),
+        ]
+    if model.coefficients.classes is None:
+        return [_grid(say("Odds of {event!r}", event=target.names[target.event or 0]), rows, model)]
+    return [
+        _grid(
+            say(
+                "Odds of {label!r} against {reference!r}",
+                label=label,
+                reference=target.names[target.reference],
+            ),
+            [row for row in rows if row["class"] == label],
+            model,
+        )
+        for label in dict.fromkeys(model.coefficients.classes)
+    ]
+
+
+def _rows(coefficients: Coefficients) -> list[dict[str, Any]]:
+    return coefficients.frame().to_dicts()
+
+
+def _grid(title: str, rows: list[dict[str, Any]], model: Regression) -> Grid:
+    if model.coefficients.intervals is None:
+        return _grid_without_errors(title, rows)
+    header = [
+        say("Term"),
+        say("Coefficient"),
+        say("Std. error"),
+        say("p"),
+        say("Odds ratio"),
+        say("95% interval"),
+    ]
+    complete = {}
+    if model.complete_cases:
+        header.append(say("Complete cases"))
+        complete = {
+            (r.get("class"), r["term"]): r for r in _rows(model.complete_cases.coefficients)
+        }
+    cells = []
+    for row in rows:
+        line = [
+            row["term"],
+            figure(row["coef"]),
+            figure(row["std_err"]),
+            p_value(row["p_value"]),
+            *_odds(row),
+        ]
+        if model.complete_cases:
+            other = complete.get((row.get("class"), row["term"]))
+            line.append(_bracketed(*_odds(other)) if other else "")
+        cells.append(line)
+    return Grid(title, header, cells)
+
+
+def _grid_without_errors(title: str, rows: list[dict[str, Any]]) -> Grid:
+    if len(rows) > MAX_SHRUNKEN_TERMS:
+        nonzero = [row for row in rows if row["coef"]]
+        largest = sorted(nonzero, key=lambda row: (row["term"] != INTERCEPT, -abs(row["coef"])))
+        title = say(
+            "{title}: the {shown} largest of {nonzero} coefficients that are not zero",
+            title=title,
+            shown=len(largest[:MAX_SHRUNKEN_TERMS]),
+            nonzero=len(nonzero),
+        )
+        rows = largest[:MAX_SHRUNKEN_TERMS]
+    cells = [[row["term"], figure(row["coef"]), _odds(row)[0]] for row in rows]
+    return Grid(title, [say("Term"), say("Coefficient"), say("Odds ratio")], cells)
+
+
+def _odds(row: dict[str, Any]) -> tuple[str, str]:
+    if row["term"] == INTERCEPT:
+        return "", ""
+    return odds_ratio(row["odds_ratio"], row["odds_ratio_low"], row["odds_ratio_high"])
+
+
+def _bracketed(value: str, ends: str) -> str:
+    return f"{value} ({ends})" if ends else value
+
+
+def _complete_case_remark(model: Regression) -> str:
+    assert model.complete_cases is not None
+    remark = say(
+        "Filling gaps predicts well but can bias adjusted odds ratios. To report an effect, prefer "
+        "the complete-case odds ratios, from the {rows} rows that have no gap.",
+        rows=model.complete_cases.rows,
+    )
+    if model.complete_cases.method != model.method and model.method == "likelihood":
+        remark += " " + say("Those rows are separated, so their fit is penalised.")
+    return remark
+
+
+def _statistics(record: Record[Any], settings: Settings) -> list[tuple[str, str]]:
+    model: Regression = record.model
+    labels = {
+        "log_likelihood": say("Log-likelihood"),
+        "deviance": say("Deviance"),
+        "null_deviance": say("Null deviance"),
+        "aic": "AIC",
+        "bic": "BIC",
+        "mcfadden_r2": say("McFadden's R²"),
+        "cox_snell_r2": say("Cox-Snell's R²"),
+        "nagelkerke_r2": say("Nagelkerke's R²"),
+    }
+    facts = [
+        (labels[key], number(value, ".3f" if key.endswith("r2") else ",.2f"))
+        for key, value in model.statistics(record.weight).items()
+    ]
+    df = model.parameters - model.null_parameters
+    if (
+        model.method == "likelihood"
+        and model.coefficients.intervals
+        and df > 0
+        and not settings.is_robust
+    ):
+        statistic = 2 * (model.log_likelihood - model.null_log_likelihood)
+        facts.append(
+            (say("Against no features"), _test(statistic, df, chi_squared_tail(statistic, df)))
+        )
+    if isinstance(model, OrdinalRegression) and (test := model.proportional_odds):
+        facts.append(
+            (say("Proportional odds (score test)"), _test(test.statistic, test.df, test.p_value))
+        )
+    return facts
+
+
+def _test(statistic: float, df: int, p: float) -> str:
+    return say(
+        "χ² = {statistic:,.2f}, df = {df}, p {p}",
+        statistic=statistic,
+        df=df,
+        p=_related(p_value(p)),
+    )
+
+
+def _related(text: str) -> str:
+    return f"< {text[1:]}" if text.startswith("<") else f"= {text}"
+
+
+def diagnostic_grid(name: str, table: pl.DataFrame) -> Grid:
+    """One of the tables that take the training rows, by the name of its method."""
+    rows = table.to_dicts()
+    if name == "lr_tests":
+        cells = [
+            [r["column"], figure(r["statistic"], ",.2f"), number(r["df"]), p_value(r["p_value"])]
+            for r in rows
+        ]
+        return Grid(
+            say("Likelihood-ratio tests"), [say("Column"), "χ²", say("df"), say("p")], cells
+        )
+    if name == "vif":
+        cells = [
+            [r["column"], figure(r["vif"], ".2f"), number(r["df"]), figure(r["adjusted"], ".2f")]
+            for r in rows
+        ]
+        return Grid(
+            say("Variance inflation"), [say("Column"), "GVIF", say("df"), "GVIF^(1/2df)"], cells
+        )
+    if name == "marginal_effects":
+        header = [
+            say("Class"),
+            say("Term"),
+            say("Effect"),
+            say("Std. error"),
+            say("p"),
+            say("95% interval"),
+        ]
+        cells = [
+            [
+                r["class"],
+                r["term"],
+                figure(r["effect"]),
+                figure(r["std_err"]),
+                p_value(r["p_value"]),
+                interval(figure(r["ci_low"]), figure(r["ci_high"])),
+            ]
+            for r in rows
+        ]
+        return Grid(say("Average marginal effects on the probability"), header, cells, left=2)
+    return _paper_grid(rows)
+
+
+def _paper_grid(rows: list[dict[str, Any]]) -> Grid:
+    def pair(row: dict[str, Any], kind: str) -> list[str]:
+        ratio = odds_ratio(row[kind], row[f"{kind}_low"], row[f"{kind}_high"])
+        return [_bracketed(*ratio), p_value(row[f"{kind}_p_value"])]
+
+    cells = [
+        [
+            f"{r['class']}: {r['term']}" if "class" in r else r["term"],
+            *pair(r, "crude"),
+            *pair(r, "adjusted"),
+        ]
+        for r in rows
+    ]
+    header = [
+        say("Term"),
+        say("Crude (95% interval)"),
+        say("p"),
+        say("Adjusted (95% interval)"),
+        say("p"),
+    ]
+    return Grid(
+        say("Odds ratios, complete cases (n = {n})", n=rows[0]["n"] if rows else 0), header, cells
+    )

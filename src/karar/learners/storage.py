@@ -1,0 +1,75 @@
+"""A fitted learner to and from its model file."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from karar.encoding.terms import AnyTerm
+from karar.export import model_file
+from karar.learners.catalogue import KINDS, Package, class_of
+from karar.messages.model_file import CannotStore, DamagedModel
+from karar.models.logistic.descent import GradientDescent
+from karar.tables.atomic import PathLike
+
+if TYPE_CHECKING:
+    from karar.learners.learner import Learner
+
+Setting = AnyTerm | GradientDescent
+
+
+def save(learner: "Learner[Any]", path: PathLike) -> None:
+    model_file.write(path, learner.kind, _stored_parameters(learner), learner.fitted)
+
+
+def load(path: PathLike, package: Package = "learners") -> Any:
+    contents = model_file.read(path)
+    try:
+        learner = _restored_learner(contents.kind, contents.parameters, package)
+        learner.check_settings()
+        learner.record_ = contents.decoded(learner.model_type)
+        learner.check_record()
+    except model_file.DAMAGE as error:
+        raise DamagedModel(path=str(path), reason=str(error)) from error
+    return learner
+
+
+def _stored_parameters(learner: Any) -> dict[str, Any]:
+    names = [field.name for field in dataclasses.fields(learner)]
+    return {name: _stored(name, getattr(learner, name)) for name in names}
+
+
+def _stored(option: str, value: Any) -> Any:
+    """JSON's own values as they are, and anything else as an object that says what it is."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, Setting):
+        return {"setting": msgspec.to_builtins(value)}
+    if isinstance(value, Mapping):  # JSON keys are text, and classes need not be
+        return {"pairs": _stored(option, list(value.items()))}
+    if isinstance(value, list | tuple | range):
+        return [_stored(option, item) for item in value]
+    if getattr(value, "kind", None) in KINDS:
+        return {"kind": value.kind, "parameters": _stored_parameters(value)}
+    raise CannotStore(option=option, value=str(value))
+
+
+def _restored_learner(kind: str, parameters: Any, package: Package) -> Any:
+    stored = msgspec.convert(parameters, dict[str, Any])
+    return class_of(kind, package)(**{name: _restored(v, package) for name, v in stored.items()})
+
+
+def _restored(value: Any, package: Package) -> Any:
+    if isinstance(value, list):
+        return [_restored(item, package) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "setting" in value:
+        return msgspec.convert(value["setting"], Setting)
+    if "pairs" in value:
+        return dict(_restored(value["pairs"], package))
+    return _restored_learner(value["kind"], value["parameters"], package)
