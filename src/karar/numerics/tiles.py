@@ -137,6 +137,9 @@ def add_gram(x: Tiled, weights: Floats, gram: Floats) -> None:
             store(panel, i, LANES, load(dense, i, right) * splat(weights[i] * (right > left)))
         for j in range(left, width, 4):
             # A 4 × 8 corner of the sum stays in registers for the whole tile.
+            for row in range(j, j + 4):
+                prefetch(gram, row, left)
+                prefetch(gram, row, right + LANES - 1)
             a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(0.0)
             for i in range(rows):
                 low, high = load(panel, i, 0), load(panel, i, LANES)

@@ -52,9 +52,9 @@ def line_search(
     for _ in range(MAX_BACKTRACKS):
         theta = point.theta + fraction * step
         theta = project(theta) if project else theta
-        promised = point.gradient @ (theta - point.theta)
+        promised = float(point.gradient @ (theta - point.theta))
         if l1 is not None:
-            promised += l1 @ (np.abs(theta) - np.abs(point.theta))
+            promised += float(l1 @ (np.abs(theta) - np.abs(point.theta)))
         trial = objective.at(theta, second_order, point)
         slack = ROUNDING * (1 + abs(point.value))
         if trial.value <= point.value + SUFFICIENT_DECREASE * min(promised, 0) + slack:
