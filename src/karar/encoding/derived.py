@@ -5,7 +5,7 @@ A numeric feature is NaN wherever an input is unknown, so it adds no evidence th
 
 import math
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 from typing import Protocol
 
 import numpy as np
@@ -217,6 +217,11 @@ class Bins(Coded, frozen=True):
 
     column: str
     cuts: list[float]
+    gap_term: bool = False  # whether a gap is scored by what was observed for gaps
+
+    def __post_init__(self) -> None:
+        if not all(low < high for low, high in pairwise([-math.inf, *self.cuts, math.inf])):
+            raise ValueError("cut points must be finite and ascending")
 
     @property
     def name(self) -> str:

@@ -1,24 +1,39 @@
 """What models with a target add: classes, an event, and a decision for each row."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from karar.encoding.block import Block
 from karar.encoding.target import Target
-from karar.export.record import Record
+from karar.export.record import Calibration, Record
+from karar.learners.explainer import Explainer
+from karar.learners.explanations import (
+    by_column,
+    by_distance,
+    effect_curve,
+    evidence_sizes,
+    ranking,
+)
 from karar.learners.learner import Learner, M, decision_frame
+from karar.learners.reasons import MAX_REASONS, Reasons
 from karar.messages import say
 from karar.messages.encoding import NoTarget, ThresholdNeedsTwoClasses
-from karar.messages.options import check_range
+from karar.messages.explain import NoEvidenceByColumn
+from karar.messages.options import check_count, check_range
 from karar.messages.wording import number
+from karar.models.ledger import LedgerModel
 from karar.numerics.arrays import Floats, Ints
 from karar.passes.training import Recipe, Training
 from karar.tables.parts import Part
 
 DEFAULT_THRESHOLD = 0.5
+
+Step = Callable[[Block, Part], pl.DataFrame]
 
 
 class Classifier(Learner[M]):
@@ -81,13 +96,55 @@ class Classifier(Learner[M]):
         scores = self._by_row(X, self.fitted.scores)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def decide(self, X: Any) -> pl.DataFrame:
-        """A frame with each row's `prediction`, and `p_<class>` for each class."""
-        return pl.concat(self._on_blocks(X, self.decider()))
+    def decide(self, X: Any, reasons: int = 0) -> pl.DataFrame:
+        """A frame with each row's `prediction`, and `p_<class>` for each class.
 
-    def decider(self) -> "partial[pl.DataFrame]":
+        `reasons` adds `reason_1`, ...: the columns that push the row hardest toward the event.
+        Where fewer push that way, the rest are null.
+        """
+        return pl.concat(self._on_blocks(X, self.decider(reasons)))
+
+    def decider(self, reasons: int = 0) -> Step:
         """The step that makes one block's rows of `decide`."""
-        return partial(_decided, self.fitted, self.target, self._threshold_for(self.target))
+        check_count("reasons", reasons, 0, MAX_REASONS)
+        steps = self._decision_steps()
+        if reasons:
+            steps.append(Reasons(self._explainer("reasons"), reasons))
+        return partial(_side_by_side, steps)
+
+    def _decision_steps(self) -> list[Step]:
+        return [partial(_decided, self.fitted, self.target, self._threshold_for(self.target))]
+
+    def explain(self, X: Any) -> pl.DataFrame:
+        """Each column's `evidence` for each `row`, in log-odds against the average row.
+
+        A row's lines, the first of which is the base, add up to its log-odds of the event. Among
+        many classes, that is of the predicted `class` `against` the runner-up; in an ordinal
+        model it is the latent score. QDA gives each class's distance and prior instead.
+        """
+        if hasattr(self.fitted.model, "distances"):
+            step: Step = partial(by_distance, self.fitted, "class", self.target.classes)
+        else:
+            step = partial(by_column, self._explainer("explain"))
+        return pl.concat(self._on_blocks(X, step))
+
+    def importance(self, X: Any) -> pl.DataFrame:
+        """The columns ranked by the mean size of their evidence in these rows."""
+        explainer = self._explainer("importance")
+        return ranking(explainer, self._on_blocks(X, partial(evidence_sizes, explainer)))
+
+    def effect(self, column: str, values: Any = None) -> pl.DataFrame:
+        """A column's own `evidence` at each `value`: its levels, or its usual range by default."""
+        return effect_curve(self._explainer("effect"), column, values)
+
+    def _explainer(self, wanted: str) -> Explainer:
+        if not isinstance(self.fitted.model, LedgerModel):
+            raise NoEvidenceByColumn(wanted=wanted, model=self._title())
+        return Explainer(self.fitted)
+
+    def calibrate(self, calibration: Calibration) -> None:
+        """Pass the scores through this map, in predictions, explanations and SQL alike."""
+        self.record_ = structs.replace(self.fitted, calibration=calibration)
 
     def _facts(self) -> list[tuple[str, str]]:
         target = self.target
@@ -122,3 +179,7 @@ def _decided(
 ) -> pl.DataFrame:
     proba = record.proba(block)
     return decision_frame(target.classes, target.names, proba, record.decisions(proba, threshold))
+
+
+def _side_by_side(steps: list[Step], block: Block, part: Part) -> pl.DataFrame:
+    return reduce(pl.DataFrame.hstack, (step(block, part) for step in steps))

@@ -1,0 +1,43 @@
+from typing import Annotated
+
+import typer
+
+from karar.cli.model_options import ModelPath
+from karar.cli.output import AsJson, print_json
+from karar.cli.saved_models import rows_for
+from karar.cli.table_options import Data, TableOptions
+from karar.messages.explain import NeedsRow, NoSuchRow
+
+
+def explain(
+    model_path: ModelPath,
+    data: Data,
+    *,
+    row: Annotated[
+        int | None, typer.Option(metavar="N", help="The row to explain; the first is 1.")
+    ] = None,
+    table: TableOptions,
+    as_json: AsJson = False,
+) -> None:
+    """Show the evidence behind one row's decision. Without --row, rank the columns."""
+    from karar.learners.explanation_summary import importance_summary, row_summary
+    from karar.learners.storage import load
+    from karar.models.ledger import LedgerModel
+
+    model = load(model_path)
+    if row is None and not isinstance(model.fitted.model, LedgerModel):
+        raise NeedsRow
+    frame = rows_for(model, data, table).frame
+    if row is None:
+        ranking = model.importance(frame)
+        print_json(ranking) if as_json else print(importance_summary(ranking, frame.height))
+        return
+    if not 1 <= row <= frame.height:
+        raise NoSuchRow(row=row, rows=frame.height)
+    lines = model.explain(frame[row - 1]).drop("row")
+    proba = model.predict_proba(frame[row - 1])[0]
+    [prediction] = model.predict(frame[row - 1]).tolist()
+    if as_json:
+        print_json({"row": row, "prediction": prediction, "proba": proba, "explanation": lines})
+    else:
+        print(row_summary(model.fitted, row, prediction, proba, lines))

@@ -1,0 +1,137 @@
+"""Reason codes: the columns that push a row hardest toward the event, in words."""
+
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from karar.encoding.block import Block
+from karar.encoding.target import Target
+from karar.learners.cells import filled, holds_numbers, label_texts, number_texts, numbers_in
+from karar.learners.explainer import Contest, Explainer
+from karar.messages import language, say
+from karar.messages.explain import EventIsMajority
+from karar.messages.wording import current_language, number
+from karar.models.evidence import Line
+from karar.numerics.arrays import Floats, Ints
+from karar.numerics.jit import kernel
+from karar.tables.parts import Part
+
+MAX_REASONS = 100
+ROUNDING = 1e-12  # of the log-odds; a value at the average is no reason
+_VALUE = "\ue000"  # holds the place of many values in a sentence that is worded once
+
+
+def require_adverse_event(target: Target) -> None:
+    """Adverse outcomes are mostly rare, so a guessed event that is not may be the good one."""
+    if target.event is None or target.event_reason == "given":
+        return
+    share = target.weights[target.event] / sum(target.weights)
+    if share > 0.5 + ROUNDING:
+        event, other = target.names[target.event], target.names[1 - target.event]
+        raise EventIsMajority(event=event, other=other, share=share)
+
+
+class Reasons:
+    """The step that words a block's reasons, in the language in which it was made."""
+
+    def __init__(self, explainer: Explainer, count: int) -> None:
+        require_adverse_event(explainer.target)
+        self.explainer, self.count, self.language = explainer, count, current_language()
+        numbers, lines = explainer.record.blueprint.input_numbers, explainer.lines
+        self.averages = dict(zip((n.name for n in numbers), explainer.ledger.centres, strict=False))
+        # An offset has no average to be compared with. Ties go by name, not by the table's order.
+        learned = [j for j, line in enumerate(lines) if not line.is_offset]
+        self.candidates = np.array(sorted(learned, key=lambda j: lines[j].name))
+
+    def __call__(self, block: Block, part: Part) -> pl.DataFrame:
+        contest = self.explainer.event_contest(block)
+        chosen = np.full((self.count, len(block)), -1, np.int32)
+        _strongest(self.explainer.contributions(block, contest), self.candidates, chosen)
+        rows, starts, places = _by_line(chosen, len(self.explainer.lines))
+        pieces = [pl.Series([None], dtype=pl.String)]
+        with language(self.language):
+            for j, line in enumerate(self.explainer.lines):
+                if len(own := rows[starts[j] : starts[j + 1]]):
+                    pieces.append(self._sentences(line, own, contest, block, part))
+        sentences = pl.concat(pieces, rechunk=True)
+        return pl.DataFrame({f"reason_{k}": sentences.gather(at) for k, at in enumerate(places, 1)})
+
+    def _sentences(
+        self, line: Line, rows: Ints, contest: Contest, block: Block, part: Part
+    ) -> pl.Series:
+        if line.texts:
+            own = Contest(*(np.broadcast_to(side, len(block))[rows] for side in contest))
+            telling = self.explainer.telling_words(block[rows], line.texts[0], own, True)
+            return pl.Series([_of_words(line.name, [word for word, _ in row]) for row in telling])
+        if len(line.columns) == 1:
+            return self._clauses(line.name, rows, part, with_average=True)
+        *others, last = (self._clauses(name, rows, part) for name in line.columns)
+        together = say("{first} while {last}", first=_VALUE, last=_VALUE).split(_VALUE)
+        first = reduce(lambda a, b: a + ", " + b, others)
+        return together[0] + first + together[1] + last + together[2]
+
+    def _clauses(
+        self, column: str, rows: Ints, part: Part, with_average: bool = False
+    ) -> pl.Series:
+        gap = say("{column} is missing", column=column)
+        if column not in self.averages or not holds_numbers(part, column):
+            sentence = say("{column} is {value!r}", column=column, value=_VALUE)
+            before, _, after = sentence.rpartition(_VALUE)
+            return label_texts(part, column, rows, lambda label: before + label + after, gap)
+        sentence = say("{column} is {value}", column=column, value=_VALUE)
+        if with_average:
+            average = self.averages[column]
+            sentence = say(
+                "{column} is {value} (the average is {average})",
+                column=column,
+                value=_VALUE,
+                average=number(average, ".0f" if 1e3 <= abs(average) < 1e15 else ".4g"),
+            )
+        values = number_texts(numbers_in(part, column)[rows])
+        if (mark := number(0.5)[1]) != ".":
+            values = pl.Series(
+                [text and text.replace(".", mark) for text in values], dtype=pl.String
+            )
+        before, _, after = sentence.rpartition(_VALUE)
+        return filled(before + values + after, gap)
+
+
+def _of_words(column: str, words: list[str]) -> str:
+    if not words:
+        return say("{column} lacks the usual words", column=column)
+    return say("{column} contains {words!r}", column=column, words=words)
+
+
+@kernel
+def _strongest(evidence: Floats, candidates: Ints, chosen: Ints) -> None:
+    """Fill in each row's lines of greatest positive evidence, by insertion."""
+    count = len(chosen)
+    best = np.empty(count)
+    for i in range(evidence.shape[1]):
+        best[:] = ROUNDING
+        for j in candidates:
+            size, k = evidence[j, i], count - 1
+            if size > best[k]:
+                while k and size > best[k - 1]:
+                    best[k], chosen[k, i] = best[k - 1], chosen[k - 1, i]
+                    k -= 1
+                best[k], chosen[k, i] = size, j
+
+
+def _by_line(chosen: Ints, lines: int) -> tuple[Ints, Ints, Ints]:
+    """The rows that chose each line, end to end, and where each line's begin.
+
+    Last comes each choice's place among those rows, counted from 1, with 0 for no choice.
+    """
+    flat = chosen.ravel()
+    counts = np.bincount(flat + 1, minlength=lines + 1)
+    # NumPy sorts 16-bit keys by radix.
+    order = np.argsort(flat.astype(np.int16) if lines < 2**15 else flat, kind="stable")[counts[0] :]
+    places = np.zeros(len(flat), np.uint32)
+    places[order] = np.arange(1, len(order) + 1)
+    return (
+        order % max(chosen.shape[1], 1),
+        counts.cumsum() - counts[0],
+        places.reshape(chosen.shape),
+    )

@@ -1,0 +1,81 @@
+"""A ledger read line by line: one for each column, and one for each interaction."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from karar.encoding.block import Block
+from karar.encoding.blueprint import Blueprint
+from karar.models.ledger import Ledger
+from karar.numerics.arrays import Floats, Ints
+
+# One of the ledger's scores for all rows, or one for each row.
+Score = int | Ints
+
+
+@dataclass
+class Line:
+    """The features that read the same columns, by their positions in the blueprint."""
+
+    columns: tuple[str, ...]
+    numbers: list[int] = field(default_factory=list)
+    categories: list[int] = field(default_factory=list)
+    texts: list[int] = field(default_factory=list)
+    is_offset: bool = False
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.columns)
+
+
+def lines_of(blueprint: Blueprint) -> list[Line]:
+    """The columns in the table's order, then the interactions, then the offset."""
+    lines = {frozenset(column.columns): Line(column.columns) for column in blueprint.inputs}
+    for kind in ("numbers", "categories", "texts"):
+        for position, feature in enumerate(getattr(blueprint, kind)):
+            line = lines.setdefault(frozenset(feature.columns), Line(feature.columns))
+            getattr(line, kind).append(position)
+    offset = [] if blueprint.offset is None else [Line((blueprint.offset,), is_offset=True)]
+    return [*lines.values(), *offset]
+
+
+class Evidence:
+    """The lines' contributions, which with the ledger's base add up to its scores."""
+
+    def __init__(self, blueprint: Blueprint, ledger: Ledger) -> None:
+        self.blueprint, self.ledger = blueprint, ledger
+        self.lines = lines_of(blueprint)
+
+    def contributions(self, block: Block, score: Score) -> Floats:
+        """Lines × rows."""
+        ledger, out = self.ledger, np.zeros((len(self.lines), len(block)))
+        numbers, codes = np.ascontiguousarray(block.numbers.T), np.ascontiguousarray(block.codes.T)
+        for line, total in zip(self.lines, out, strict=True):
+            for j in line.numbers:
+                total += self._of_number(j, numbers[j], score)
+            for j in line.categories:
+                levels = ledger.levels[:, self.blueprint.code_range(j)]
+                one = isinstance(score, int)
+                total += levels[score].take(codes[j]) if one else levels[score, codes[j]]
+            for j in line.texts if block.counts is not None else ():
+                counts, words = self.words(block, j)
+                total += (counts @ words.T)[np.arange(len(block)), score]
+                total -= ledger.text_averages[score, j]
+            if line.is_offset and block.offsets is not None:
+                total += ledger.offset_sign * block.offsets
+        return out
+
+    def words(self, block: Block, text: int) -> tuple[Any, Floats]:
+        """A text's counts (rows × words), and what one of each word adds (scores × words)."""
+        start, stop = self.blueprint.word_starts[text : text + 2]
+        return block.counts[:, start:stop], self.ledger.words[:, start:stop]
+
+    def _of_number(self, j: int, x: Floats, score: Score) -> Floats:
+        ledger, bells, gaps = self.ledger, self.ledger.bells, np.isnan(x)
+        line = ledger.slopes[score, j] * (x - ledger.centres[j])
+        if bells is None:
+            line[gaps] = 0
+            return line
+        z = (x - bells.means[score, j]) / bells.deviations[score, j]
+        return np.where(gaps, bells.gaps[score, j], line + bells.peaks[score, j] - 0.5 * z * z)
