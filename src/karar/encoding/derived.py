@@ -241,8 +241,15 @@ class Bins(Coded, frozen=True):
         return [f"{self.column}[{level})" for level in self.levels]
 
     def codes(self, inputs: Inputs) -> Ints:
-        x = inputs.number(self.column)
-        return np.where(np.isnan(x), self.gap_code, np.searchsorted(self.cuts, x, side="right"))
+        return self.of(inputs.number(self.column))
+
+    def of(self, x: Floats) -> Ints:
+        # For a few dozen cuts, comparing with each is several times faster than a binary search.
+        x = np.ascontiguousarray(x)
+        codes = np.isnan(x) * np.uint16(self.gap_code)
+        for cut in self.cuts:
+            codes += x >= cut
+        return codes
 
 
 DerivedNumber = Gap | Product | Bend | Radial

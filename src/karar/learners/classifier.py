@@ -144,6 +144,9 @@ class Classifier(Learner[M]):
 
     def calibrate(self, calibration: Calibration) -> None:
         """Pass the scores through this map, in predictions, explanations and SQL alike."""
+        if earlier := self.fitted.calibration:
+            shifts = calibration.slope * earlier.shifts + calibration.shifts
+            calibration = Calibration(calibration.slope * earlier.slope, shifts)
         self.record_ = structs.replace(self.fitted, calibration=calibration)
 
     def _facts(self) -> list[tuple[str, str]]:

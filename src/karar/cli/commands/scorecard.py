@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+from karar.cli.model_options import ModelPath
+from karar.cli.output import AsJson, print_json, tell
+from karar.messages import say
+from karar.messages.options import DoesNotApply
+from karar.messages.scorecard import NotAScorecard
+
+
+def scorecard(
+    model_path: ModelPath,
+    *,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="An .xlsx, .csv or .parquet file."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a saved scorecard's points, or write them to a spreadsheet."""
+    from karar.learners.storage import load
+    from karar.tables.writing import check_table_output
+
+    if as_json and output:
+        raise DoesNotApply(option="--json", setting="--output")
+    check_table_output(output, [model_path])
+    model = load(model_path)
+    if model.kind != "scorecard":
+        raise NotAScorecard(path=model_path)
+    if output:
+        model.save_table(output)
+        tell(say("Saved the points to {path!r}.", path=output))
+    elif as_json:
+        print_json(model.table())
+    else:
+        print(model.summary())

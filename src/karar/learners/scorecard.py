@@ -1,0 +1,153 @@
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+from scipy.special import expit, logit
+
+from karar.encoding.block import Block
+from karar.export.record import Calibration
+from karar.learners.classifier import Classifier, Step
+from karar.learners.reasons import require_adverse_event
+from karar.learners.scorecard_table import card_sections, card_table, information_table
+from karar.messages import say
+from karar.messages.document import Section
+from karar.messages.options import check_choice, check_count, check_positive, check_range
+from karar.messages.scorecard import BadCuts, ScorecardNeedsTwoClasses
+from karar.models.scorecard.binning import Binning
+from karar.models.scorecard.card import Card, Scale
+from karar.models.scorecard.fit import fit_card
+from karar.models.scorecard.merging import CELLS, Monotonic
+from karar.passes.training import Recipe, Training
+from karar.tables.atomic import PathLike
+from karar.tables.parts import Part
+from karar.tables.writing import write
+
+MAX_CUTS = 100
+MAX_SCALE = 1_000_000
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Scorecard(Classifier[Card]):
+    """Whole points for each column's bins. They add up to a score, and more means less risk.
+
+    Parameters
+    ----------
+    points, odds, pdo : float
+        A score of `points` means `odds` to 1 against the event; `pdo` more doubles those odds.
+    max_bins : int
+        The most bins in a column, beside the one for missing values.
+    monotonic : "auto", True or False
+        Whether risk must only rise or only fall along a number. "auto" allows a bend that the data
+        show clearly. False also keeps a column whose points run against its own bins' risk.
+    min_share : "auto" or float
+        The least share of the rows in a bin. "auto" is 5%, but 30 rows will do for levels.
+    cuts : {column: [cut points]}
+        Fixed bins. A value equal to a cut point belongs to the bin above it.
+    event : label
+        The adverse outcome.
+    threshold : float
+        The event is predicted when it is at least this likely.
+    """
+
+    kind = "scorecard"
+    model_type = Card
+
+    points: float = 600
+    odds: float = 50
+    pdo: float = 20
+    max_bins: int = 6
+    monotonic: Monotonic = "auto"
+    min_share: float | Literal["auto"] = "auto"
+    cuts: Mapping[str, Sequence[float]] | None = None
+    event: Any = None
+    threshold: float = 0.5
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_range("points", self.points, -MAX_SCALE, MAX_SCALE)
+        check_positive("odds", self.odds)
+        check_range("pdo", self.pdo, 1, MAX_SCALE / 100)
+        check_count("max_bins", self.max_bins, 2, CELLS)
+        check_choice("monotonic", self.monotonic, ["auto", True, False])
+        if not (isinstance(self.min_share, str) and self.min_share == "auto"):
+            check_range("min_share", self.min_share, 0, 0.5)
+        cuts = {} if self.cuts is None else self.cuts
+        if not (isinstance(cuts, Mapping) and all(_are_cuts(*pair) for pair in cuts.items())):
+            raise BadCuts(value=str(cuts), limit=MAX_CUTS)
+
+    def check_record(self) -> None:
+        super().check_record()
+        if self.fitted.calibration or (self.fitted.model.event_sign == 1) != self.target.event:
+            raise ValueError("the points are not for the event's own odds")
+
+    def _recipe(self) -> Recipe:
+        return Recipe(event=self.event)
+
+    @property
+    def _binning(self) -> Binning:
+        return Binning(int(self.max_bins), self.monotonic, self.min_share, self.cuts or {})
+
+    def _training(
+        self, X: Any, y: Any, sample_weight: Any, recipe: Recipe | None = None
+    ) -> Training:
+        training = super()._training(X, y, sample_weight, recipe)
+        if len(training.classes.classes) != 2:
+            raise ScorecardNeedsTwoClasses(classes=training.classes.names)
+        return self._binning.binned(training)
+
+    def _learn(self, training: Training) -> Card:
+        scale = Scale(float(self.points), float(self.odds), float(self.pdo))
+        return fit_card(training, self._binning, scale)
+
+    def calibrate(self, calibration: Calibration) -> None:
+        """Issue new points, so that the scale still holds and the card is still all there is."""
+        record, slope = self.fitted, calibration.slope
+        shift = float(calibration.shifts[1] - calibration.shifts[0])
+        card, baseline = record.model.calibrated(record.blueprint, slope, shift), record.baseline
+        if baseline.proba is not None:
+            edges = expit(slope * logit(baseline.proba.edges) + np.array([[-shift], [shift]]))
+            baseline = structs.replace(baseline, proba=structs.replace(baseline.proba, edges=edges))
+        self.record_ = structs.replace(record, model=card, baseline=baseline)
+
+    def _decision_steps(self) -> list[Step]:
+        require_adverse_event(self.target)
+        return [*super()._decision_steps(), partial(_scored, self.fitted.model)]
+
+    def table(self) -> pl.DataFrame:
+        """The card: the base points, then each `column` and `bin` with its `points` and counts."""
+        require_adverse_event(self.target)
+        return card_table(self.fitted)
+
+    def save_table(self, path: PathLike) -> None:
+        """Write `table` to an .xlsx, .csv or .parquet file."""
+        write([self.table()], path)
+
+    def information_values(self) -> pl.DataFrame:
+        """Each column's `information_value`, greatest first, and its regression `coef`."""
+        return information_table(self.fitted)
+
+    def _title(self) -> str:
+        return say("Scorecard")
+
+    def _sections(self) -> list[Section]:
+        return card_sections(self.fitted, self.table(), self.information_values())
+
+    def results(self) -> dict[str, Any]:
+        card = {"table": self.table(), "information_values": self.information_values()}
+        return {**super().results(), **structs.asdict(self.fitted.model.scale), **card}
+
+
+def _are_cuts(column: object, cuts: Any) -> bool:
+    listed = isinstance(column, str) and isinstance(cuts, list | tuple | range | np.ndarray)
+    finite = listed and all(isinstance(cut, Real) and math.isfinite(cut) for cut in cuts)
+    return finite and len(cuts) <= MAX_CUTS
+
+
+def _scored(card: Card, block: Block, _: Part) -> pl.DataFrame:
+    return pl.DataFrame({"score": card.total_points(block)})

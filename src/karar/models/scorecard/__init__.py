@@ -1,0 +1,1 @@
+"""Bins, their weights of evidence, a regression on those, and whole points."""

@@ -1,0 +1,101 @@
+"""The best way to merge a row of small cells into a few bins.
+
+Counts are 2 × cells: the weight of the other class, then that of the event.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+
+from karar.numerics.arrays import Flags, Floats, Ints, ratio
+
+CELLS = 40
+CUT_COST = 1.0  # the log-likelihood that each further bin must add, as in Akaike's criterion
+# A bend in the risk is believed if it adds this much, which chance does about once in a thousand
+# columns, and if it is this share of all that the column tells.
+BEND_COST, BEND_SHARE = 8.0, 0.1
+PRIOR_CASES = 1.0  # of the rarer class, in the rows at the overall rate that each bin is given
+_SLACK = 1e-9
+
+Monotonic = bool | Literal["auto"]
+
+
+class Merger(NamedTuple):
+    starts: list[int]  # the first cell of each bin but the first
+    gain: float  # log-likelihood over a single bin's, less the cost of the cuts
+
+
+def weight_of_evidence(counts: Floats, totals: Floats) -> Floats:
+    """log(share of the others / share of the events), smoothed toward 0. Higher is safer."""
+    prior = PRIOR_CASES / totals.min()
+    return np.log((counts[0] / totals[0] + prior) / (counts[1] / totals[1] + prior))
+
+
+def information_value(counts: Floats, totals: Floats) -> Floats:
+    """Of each bin."""
+    return (counts[0] / totals[0] - counts[1] / totals[1]) * weight_of_evidence(counts, totals)
+
+
+def even_starts(weights: Floats) -> Ints:
+    """Where to part ordered values into at most `CELLS` cells of about equal weight."""
+    if len(weights) <= CELLS:
+        return np.arange(1, len(weights))
+    below = weights.cumsum()[:-1]
+    wanted = weights.sum() * np.arange(1, CELLS) / CELLS
+    return np.unique(np.searchsorted((below[1:] + below[:-1]) / 2, wanted * (1 + _SLACK))) + 1
+
+
+@dataclass(frozen=True)
+class Merging:
+    """Maximises the binomial likelihood exactly, by dynamic programming over each last bin."""
+
+    totals: Floats  # of the two classes in the whole table
+    max_bins: int
+    min_weight: float
+
+    def best(self, counts: Floats, monotonic: Monotonic) -> Merger:
+        if counts.shape[1] < 2:
+            return Merger([], 0.0)
+        ends = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
+        spans = np.maximum(ends[:, None, :] - ends[:, :, None], 0)  # of the cells i to j − 1
+        weights = spans.sum(axis=0)
+        fits = xlogy(spans, ratio(spans, weights)).sum(axis=0)
+        allowed = (weights > 0) & (weights >= self.min_weight * (1 - _SLACK))
+        gains = np.where(allowed, fits, -np.inf)
+        if monotonic is False:
+            return self._search(gains, fits[0, -1], True)
+        # The observed rates and the smoothed weights must both keep to the trend.
+        risks = np.array([ratio(spans[1], weights), -weight_of_evidence(spans, self.totals)])
+        steps = risks[:, None, :, :] - risks[:, :, :, None]  # from the bin (h, i) to (i, j)
+        rising, falling = (
+            self._search(gains, fits[0, -1], trend.all(axis=0))
+            for trend in (steps > _SLACK, steps < -_SLACK)
+        )
+        steady = falling if falling.gain > rising.gain + _SLACK else rising
+        if monotonic is True:
+            return steady
+        free = self._search(gains, fits[0, -1], True)
+        return free if free.gain - steady.gain > max(BEND_COST, BEND_SHARE * free.gain) else steady
+
+    def _search(self, gains: Floats, single: float, may_follow: Flags | bool) -> Merger:
+        """layers[b][i, j] is the best fit of b + 1 bins, the last of the cells i to j − 1."""
+        barred = np.broadcast_to(np.where(may_follow, 0.0, -np.inf), (len(gains),) * 3)
+        layers = [np.where(np.arange(len(gains))[:, None] == 0, gains, -np.inf)]
+        while len(layers) < min(self.max_bins, len(gains) - 1):
+            layers.append(gains + (layers[-1][:, :, None] + barred).max(axis=0))
+        net = [layer[:, -1].max() - single - CUT_COST * b for b, layer in enumerate(layers)]
+        cuts = _first_best(np.array([0.0, *net[1:]]))
+        if not cuts:
+            return Merger([], 0.0)
+        starts = [len(gains) - 1, _first_best(layers[cuts][:, -1])]
+        for layer in layers[cuts - 1 : 0 : -1]:
+            j, i = starts[-2:]
+            starts.append(_first_best(layer[:, i] + barred[:, i, j]))
+        return Merger(starts[:0:-1], float(net[cuts]))
+
+
+def _first_best(values: Floats) -> int:
+    """Ties that rounding has broken go the same way as exact ones."""
+    return int(np.argmax(values >= values.max() - _SLACK))
