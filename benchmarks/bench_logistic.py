@@ -72,7 +72,9 @@ def logistic_mixed():
 
     levels = pl.Enum([*table["c12"].dtype.categories, "eventless"])
     chosen = np.flatnonzero(y == 0)[::2_000]
-    separated = table.with_columns(table["c12"].cast(pl.String).scatter(chosen, "eventless").cast(levels))
+    separated = table.with_columns(
+        table["c12"].cast(pl.String).scatter(chosen, "eventless").cast(levels)
+    )
     firth = timed("Firth", lambda: karar.Logistic().fit(separated, y))
     assert firth.answer.fitted.model.method == "firth"
     work = "Firth's fit of `mixed()` with an eventless level: time over the plain fit"
@@ -109,7 +111,11 @@ def logistic_multinomial():
     optimum = proba(scikit_newton(X, y, 1e-11))
     agree("karar", proba(ours.answer), optimum, ACCURACY)
     tolerances = 10.0 ** -np.arange(4, 11)
-    peers = [fastest_accurate("newton-cholesky", lambda t: scikit_newton(X, y, t), proba, optimum, tolerances)]
+    peers = [
+        fastest_accurate(
+            "newton-cholesky", lambda t: scikit_newton(X, y, t), proba, optimum, tolerances
+        )
+    ]
     # L-BFGS also stops on a fixed relative change in the loss, so it may never get that close.
     closest = timed("scaled L-BFGS at its closest", lambda: scaled_lbfgs(1e-8), repeats=2)
     closest.name += f" ({np.abs(proba(closest.answer) - optimum).max():.1g} off)"

@@ -15,6 +15,7 @@ from karar.encoding.derived import Coded, DerivedCategory, DerivedNumber, Gap
 from karar.limits import MAX_LEVELS, MAX_MAGNITUDE
 from karar.messages.encoding import NeedsNumber, NotFinite
 from karar.numerics.arrays import Flags, Floats, Ints
+from karar.numerics.codes import translate
 from karar.tables.frames import as_numbers
 from karar.tables.parts import Part
 
@@ -83,13 +84,14 @@ class Blueprint(Struct, frozen=True, dict=True):
 
     def encode(self, part: Part) -> Block:
         """The input columns alone, unlabelled and unweighted. `expand` adds the rest."""
-        codes = np.empty((len(self.input_categories), part.rows), np.uint16)
+        codes = np.empty((part.rows, len(self.input_categories)), np.uint16)
         for j, category in enumerate(self.input_categories):
-            codes[j] = category.encode(part.factor(category.name))
+            factor = part.factor(category.name)
+            translate(factor.codes, category.lookup(factor), codes, j)
         return Block(
             positions=np.arange(part.first_row, part.first_row + part.rows),
             numbers=part.numbers([number.name for number in self.input_numbers]),
-            codes=codes.T,
+            codes=codes,
             labels=np.zeros(part.rows, np.int32),
             weights=np.ones(part.rows),
             counts=self._counts(part),

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from karar.encoding.matching import Matcher, label_text
 from karar.limits import MAX_LEVELS
-from karar.numerics.arrays import Floats, Ints
+from karar.numerics.arrays import Floats
 from karar.tables.frames import Factor
 from karar.tables.labels import fold_case
 
@@ -56,9 +56,9 @@ class Category(Input, frozen=True):
         gap = ["(missing)" if "missing" in self.levels else "missing"] * self.gap_term
         return [f"{self.name}[{level}]" for level in [*self.levels, *gap]]
 
-    def encode(self, factor: Factor) -> Ints:
-        lookup = np.array([*map(self.code, factor.values), self.gap_code], np.uint16)
-        return lookup.take(factor.codes)
+    def lookup(self, factor: Factor) -> list[int]:
+        """The code of each of a factor's values, and last that of its gaps."""
+        return [*map(self.code, factor.values), self.gap_code]
 
     def code(self, value: object) -> int:
         position = self._matcher.position(value)

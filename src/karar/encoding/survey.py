@@ -38,8 +38,8 @@ class Tally:
     @classmethod
     def of(cls, factor: Factor, weights: Floats | None) -> "Tally":
         totals = factor.totals(weights)
-        present = factor.codes >= 0 if weights is None else (factor.codes >= 0) & (weights > 0)
-        return cls(np.count_nonzero(present), Counter(totals), len(totals))  # type: ignore[arg-type]
+        counts = totals if weights is None else factor.totals(np.sign(weights))
+        return cls(round(sum(counts.values())), Counter(totals), len(totals))
 
     @property
     def overflows(self) -> bool:

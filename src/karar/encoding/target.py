@@ -19,6 +19,7 @@ from karar.messages.encoding import (
     UnknownClass,
 )
 from karar.numerics.arrays import Ints
+from karar.numerics.codes import translate
 from karar.tables.frames import Factor
 from karar.tables.labels import fold_case
 
@@ -87,9 +88,9 @@ class Target(Struct, frozen=True, dict=True):
         """Positions in `classes`. A gap, or a label not among them, is one past the last."""
         none = len(self.classes)
         lookup = [self._matcher.position(value) for value in labels.values]
-        return np.array([none if k is None else k for k in [*lookup, None]], np.int32).take(
-            labels.codes
-        )
+        positions = np.empty((len(labels), 1), np.uint16)
+        translate(labels.codes, [none if k is None else k for k in [*lookup, None]], positions, 0)
+        return positions[:, 0].astype(np.int32)
 
     def event_statement(self) -> str:
         """The event, and how it was chosen."""

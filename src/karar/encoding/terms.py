@@ -15,7 +15,13 @@ from karar.encoding.columns import Category
 from karar.encoding.derived import Bend, Cross, Level, Power, Product, Radial
 from karar.encoding.profile import Profile
 from karar.limits import MAX_DERIVED_TERMS
-from karar.messages.encoding import BadTerm, TermNeedsColumns, TermNeedsNumbers, TooManyTerms
+from karar.messages.encoding import (
+    BadTerm,
+    TermNameTaken,
+    TermNeedsColumns,
+    TermNeedsNumbers,
+    TooManyTerms,
+)
 from karar.messages.options import check_count
 from karar.numerics.arrays import Floats, weighted_quantiles
 
@@ -29,6 +35,7 @@ class Facts:
 
     def __init__(self, blueprint: Blueprint, profile: Profile, sample: Block) -> None:
         self.sample = sample
+        self.names = {column.name for column in blueprint.inputs}
         self.inputs = BlockColumns(blueprint, sample)
         self.categories = {category.name: category for category in blueprint.input_categories}
         scales = np.where(profile.varies, profile.deviation, 1.0)
@@ -182,6 +189,8 @@ def checked_terms(terms: object) -> list[AnyTerm]:
 def derive(terms: Sequence[AnyTerm], facts: Facts) -> list[Product | Cross | Bend | Radial]:
     """The terms' features. One that two terms both ask for is made once."""
     features = {feature.name: feature for term in terms for feature in term.features(facts)}
+    for name in features.keys() & facts.names:
+        raise TermNameTaken(name=name)
     _check_size(sum(len(f.levels) - 1 if isinstance(f, Cross) else 1 for f in features.values()))
     return list(features.values())
 

@@ -9,7 +9,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, column_or_1d
 
 from karar.messages.encoding import NotATable, NotFitted
-from karar.tables.frames import is_frame
 
 
 class Estimator(BaseEstimator):
@@ -40,8 +39,8 @@ class Estimator(BaseEstimator):
 
 class ClassifierEstimator(ClassifierMixin, Estimator):
     def _labelled_table(self, X: Any, y: Any, weight: Any) -> Any:
-        if not isinstance(y, str) and not is_frame(y) and len(getattr(y, "shape", ())) != 1:
-            y = y if isinstance(y, list) and np.ndim(y) == 1 else column_or_1d(y, warn=True)
+        if isinstance(y, np.ndarray | list) and np.ndim(y) == 2:
+            y = column_or_1d(y, warn=True)
         return super()._labelled_table(X, y, weight)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

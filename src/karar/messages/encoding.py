@@ -144,6 +144,11 @@ class TermNeedsNumbers(KararError):
     text = phrase("{term} needs numbers, but {column!r} does not hold numbers.")
 
 
+class TermNameTaken(KararError):
+    name: str
+    text = phrase("The term {name!r} has the name of a column. Rename or exclude that column.")
+
+
 class ColumnHasRole(KararError):
     column: str
     text = phrase(

@@ -1,12 +1,13 @@
 """A block as a design matrix, with a column (a *slot*) for each number, code and word."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from karar.encoding.block import Block
 from karar.numerics import tiles
-from karar.numerics.arrays import Floats, Ints
+from karar.numerics.arrays import Flags, Floats, Ints
 from karar.numerics.simd import padded
 
 _DENSE_CELLS = 2**20
@@ -88,7 +89,7 @@ class Slots:
 
 def mirrored(lower: Floats) -> Floats:
     """The symmetric matrices that have these lower triangles."""
-    return np.where(np.tri(lower.shape[-1], dtype=bool), lower, lower.swapaxes(-1, -2))
+    return np.where(_lower_triangle(lower.shape[-1]), lower, lower.swapaxes(-1, -2))
 
 
 def folded(matrices: Floats) -> Floats:
@@ -96,8 +97,13 @@ def folded(matrices: Floats) -> Floats:
     return np.tril(matrices) + np.tril(matrices.swapaxes(-1, -2), -1)
 
 
+@lru_cache(maxsize=4)
+def _lower_triangle(size: int) -> Flags:
+    return np.tri(size, dtype=bool)
+
+
 def _writable(array: Floats) -> Floats:
-    return np.require(array, float, ("C", "W"))
+    return array if array.flags.carray else np.array(array, order="C")
 
 
 def _scratch(rows: Floats) -> Floats:

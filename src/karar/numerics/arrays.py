@@ -16,15 +16,15 @@ def read_only(array: Any, dtype: type) -> NDArray[Any]:
     Numba compiles a kernel anew for each layout and for writable and read-only arrays, so data
     reaches kernels in this one form.
     """
-    view = np.require(array, dtype, ("C", "A", "E")).view()
+    view: NDArray[Any] = np.ascontiguousarray(array, dtype)
+    view = view.view() if view.flags.aligned else view.copy()
     view.flags.writeable = False
     return view
 
 
 def ratio(numerator: Any, denominator: Any) -> Floats:
     """The quotient, and 0 where the denominator is 0."""
-    shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
-    return np.divide(numerator, denominator, out=np.zeros(shape), where=denominator != 0)
+    return np.where(denominator != 0, numerator / np.where(denominator != 0, denominator, 1), 0.0)
 
 
 def weighted_quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:

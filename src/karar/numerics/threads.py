@@ -30,9 +30,8 @@ def thread_count() -> int:
 
 def in_order(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """Like `map`, on all cores. Few items are under way at a time, which bounds memory."""
-    threads = thread_count()
-    single = isinstance(items, list) and len(items) == 1
-    if single or threads == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
+    threads = 1 if isinstance(items, list) and len(items) == 1 else thread_count()
+    if threads == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
         yield from map(work, items)
         return
     under_way: deque[Future[U]] = deque()

@@ -42,15 +42,14 @@ class Tiled(NamedTuple):
 
 def tiled(numbers: Floats, codes: Ints, centres: Floats, first_slots: Ints) -> Tiled:
     active = np.zeros((TILE, len(first_slots)), np.uint32)
-    dense, panel = _aligned(centres.shape[1]), _aligned(2 * LANES)
+    memory = np.zeros(TILE * (2 * LANES + centres.shape[1]) + 8)
+    # From the start of a cache line, so that no load straddles two.
+    memory = memory[-memory.ctypes.data // 8 % 8 :][: len(memory) - 8]
+    panel, dense = (
+        memory[: TILE * 2 * LANES].reshape(TILE, -1),
+        memory[TILE * 2 * LANES :].reshape(TILE, -1),
+    )
     return Tiled(numbers, codes, centres, first_slots, dense, active, panel)
-
-
-def _aligned(width: int) -> Floats:
-    """Zeros that start on a cache line, so that no load straddles two."""
-    memory = np.zeros(TILE * width + 8)
-    skip = -memory.ctypes.data // 8 % 8
-    return memory[skip : skip + TILE * width].reshape(TILE, width)
 
 
 @subroutine

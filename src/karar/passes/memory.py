@@ -92,7 +92,7 @@ def _spans(rows: int) -> list[tuple[int, int]]:
 def _array_column(argument: str, values: Any, rows: int) -> Column:
     if is_frame(values) and values.shape[1] == 1:
         [values] = columns_of(values).values()
-    elif len(getattr(values, "shape", None) or np.asarray(values, object).shape) != 1:
+    elif len(values.shape if hasattr(values, "shape") else np.asarray(values, object).shape) != 1:
         raise NotOneColumn(argument=argument)
     column = as_column(values)
     if len(column) != rows:

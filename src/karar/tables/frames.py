@@ -17,6 +17,7 @@ import polars as pl
 
 from karar.messages.encoding import DuplicateColumns, NotNumbers
 from karar.numerics.arrays import Floats, Ints
+from karar.numerics.codes import tally
 from karar.tables.gaps import is_gap
 
 _DAY = np.timedelta64(1, "D")
@@ -55,7 +56,7 @@ class Factor:
 
     def totals(self, weights: Floats | None) -> dict[Any, float]:
         """The weight of each value that has any."""
-        sums = np.bincount(self.codes + 1, weights, len(self.values) + 1)[1:]
+        sums = tally(self.codes, weights, len(self.values))[:-1]
         return {self.values[k]: float(sums[k]) for k in np.flatnonzero(sums)}
 
     def compact(self) -> "Factor":
@@ -76,7 +77,7 @@ def is_frame(data: object) -> bool:
 def columns_of(frame: Any) -> dict[Any, Column]:
     """The columns of a Polars, pandas or Arrow table, by name."""
     if isinstance(frame, pl.DataFrame):
-        return {series.name: series for series in frame.get_columns()}
+        return {series.name: as_column(series) for series in frame.get_columns()}
     if hasattr(frame, "iloc"):
         names, columns = list(frame.columns), [series for _, series in frame.items()]
     else:
@@ -88,6 +89,11 @@ def columns_of(frame: Any) -> dict[Any, Column]:
 
 def as_column(values: Any) -> Column:
     """Any one-dimensional sequence, in one of the three forms that karar reads."""
+    if isinstance(values, pl.Series) and isinstance(values.dtype, pl.Enum):
+        # Coded once for the whole column, since each call into Polars holds the GIL for long.
+        return Factor(
+            values.dtype.categories.to_list(), _physical(values), polars_type(values.dtype)
+        )
     if isinstance(values, pl.Series | Factor):
         return values
     if hasattr(values, "factorize"):
@@ -141,9 +147,7 @@ def as_factor(column: Column) -> Factor:
         return column.compact()
     if isinstance(column, np.ndarray):
         return _factorised(column)
-    if isinstance(column.dtype, pl.Enum):
-        return Factor(column.dtype.categories.to_list(), _physical(column))
-    if isinstance(column.dtype, pl.String | pl.Categorical):
+    if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
         # A mapping of its own: Polars' global one holds the strings of every other column too.
         mapping = pl.Categories.random()
         coded = column.cast(pl.String).cast(pl.Categorical(mapping))
@@ -161,6 +165,8 @@ def _is_coded(column: Column) -> bool:
 
 def _physical(series: pl.Series) -> Ints:
     codes = series.to_physical().to_numpy()
+    if codes.dtype == np.uint8 and codes.max(initial=0) < 128:
+        return codes.view(np.int8)
     return (np.nan_to_num(codes, nan=-1) if series.has_nulls() else codes).astype(np.int32)
 
 
@@ -168,7 +174,8 @@ def _factorised(array: np.ndarray) -> Factor:
     if array.dtype.kind == "i" and len(array):
         low, high = int(array.min()), int(array.max())
         if high - low < 64:  # labels, mostly: no need to sort them
-            return Factor(list(range(low, high + 1)), array.astype(np.int64, copy=False) - low)
+            codes = np.subtract(array, low, dtype=np.int64).astype(np.int32)
+            return Factor(list(range(low, high + 1)), codes)
     values, codes = np.unique(array, return_inverse=True)
     if len(values) and values[-1] != values[-1]:
         codes[codes == len(values) - 1] = -1
@@ -229,7 +236,7 @@ def _from_arrow(array: Any) -> Column:
     if getattr(array.type, "ordered", False):
         whole = array.combine_chunks() if hasattr(array, "combine_chunks") else array
         order = [str(level) for level in whole.dictionary.to_pylist()]
-        return series.cast(pl.String).cast(pl.Enum(order))
+        return as_column(series.cast(pl.String).cast(pl.Enum(order)))
     return series
 
 

@@ -7,28 +7,21 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from karar.encoding.block import Block
 from karar.limits import MAX_COEFFICIENTS
 from karar.messages.logistic import MoreTermsThanRows, TooManyCoefficients
 from karar.models.design import INTERCEPT, Design, Matrix, as_dense
 from karar.models.logistic.coordinates import Coordinates, independent, standardised
 from karar.models.logistic.cumulative import Cumulative
+from karar.models.logistic.head_start import Sample, draw_sample, head_start
 from karar.models.logistic.likelihood import Likelihood
 from karar.models.logistic.multinomial import Multinomial
-from karar.models.logistic.newton import COSTLY_TOLERANCE, MAX_STEPS, Solution, is_costly, newton
+from karar.models.logistic.newton import MAX_STEPS, Solution, is_costly, newton
 from karar.models.logistic.objective import Objective, Penalty
-from karar.models.logistic.penalties import ElasticNet, Jeffreys
-from karar.models.logistic.quasi_newton import refined, wide_minimum
-from karar.models.logistic.steps import inverse_of
+from karar.models.logistic.penalties import ElasticNet
+from karar.models.logistic.quasi_newton import wide_minimum
 from karar.numerics.arrays import Flags, Floats
-from karar.passes.memory import rows_of
-from karar.passes.source import Rows
 from karar.passes.training import Training
 
-MIN_SAMPLE_ROWS = 20_000
-SAMPLED_CASES_PER_TERM = 25  # of the rarest class
-MAX_SAMPLE_CELLS = 20_000_000
-SAMPLE_TOLERANCE = 1.0  # a sample's own optimum is farther than this from the table's
 WIDE_PARAMETERS = 1_000  # past this, a penalised fit forms no Hessian
 WIDE_TOLERANCE = 1e-9  # on the mean gradient
 MAX_SATURATED_TERMS = 200
@@ -49,7 +42,7 @@ class Problem:
     training: Training
     coordinates: Coordinates
     likelihood: Likelihood
-    sample: Rows | None  # of a long table, to start from
+    sample: Sample | None  # of a long table, to start from
     penalised: bool
 
     @classmethod
@@ -62,11 +55,11 @@ class Problem:
         scores = 1 if order else len(target.classes) - 1
         if not penalised:
             _refuse_too_many(len(coordinates), scores, training.profile.rows)
-        sample = None if training.blueprint.texts else _sample(training, coordinates)
+        sample = None if training.blueprint.texts else draw_sample(training, coordinates)
         if not penalised:
-            coordinates = independent(coordinates, sample, rotate)
+            coordinates = independent(coordinates, sample.rows if sample else None, rotate)
             if coordinates.rotated and sample:
-                sample = _sample(replace(training, rows=coordinates.rows), coordinates)
+                sample = draw_sample(replace(training, rows=coordinates.rows), coordinates)
         if order:
             return cls(
                 training, coordinates, Cumulative(coordinates.slots, order), sample, penalised
@@ -116,30 +109,11 @@ class Problem:
                 objective, self.null if start is None else start, tolerance
             )
             return Solution(point.theta, point, converged, values)
-        start, values = self._head_start(objective) if start is None else (start, [])
-        solution = newton(objective, start, max_steps)
+        values: list[float] = []
+        if start is None and self.sample and is_costly(objective):
+            start, values = head_start(objective, self.sample, self.null, self.is_slope)
+        solution = newton(objective, self.null if start is None else start, max_steps)
         return replace(solution, values=values + solution.values)
-
-    def _head_start(self, objective: Objective) -> tuple[Floats, list[float]]:
-        """Newton on the sample, then gradient passes over all rows with the sample's Hessian."""
-        if self.sample is None or not is_costly(objective):
-            return self.null, []
-        rows = self.sample.total(len)
-        factor = self.training.profile.total_weight / self.sample.total(_weight)
-        own = objective.penalty if isinstance(objective.penalty, ElasticNet) else None
-        # A weak prior holds the levels that the sample has too few rows of.
-        prior = self.is_slope * (objective.radii / 3) ** 2
-        penalty = ElasticNet(prior + (own.l2 / factor if own else 0))
-        on_sample = replace(objective, rows=self.sample, row_count=rows, penalty=penalty)
-        rough = newton(on_sample, self.null, tolerance=SAMPLE_TOLERANCE)
-        assert rough.point.hessian is not None
-        solve = inverse_of(rough.point.hessian * factor)
-        if solve is None or not rough.converged:
-            return self.null, []
-        if isinstance(objective.penalty, Jeffreys) or objective.penalty.l1 is not None:
-            return rough.theta, []
-        point = objective.at(rough.theta, second_order=False)
-        return refined(objective, point, solve, COSTLY_TOLERANCE)
 
     @cached_property
     def reported(self) -> Reported:
@@ -172,23 +146,6 @@ class Problem:
         chosen = np.intersect1d(np.flatnonzero(terms), self.coordinates.kept)
         spread = as_dense(self.likelihood.spread(self.coordinates.to_terms[chosen]))
         return spread[: self.likelihood.by_score(np.zeros(len(spread))).size]
-
-
-def _sample(training: Training, coordinates: Coordinates) -> Rows | None:
-    profile = training.profile
-    if profile.rows < 4 * MIN_SAMPLE_ROWS:
-        return None
-    needed = (
-        SAMPLED_CASES_PER_TERM * len(coordinates) * profile.total_weight / profile.weights.min()
-    )
-    affordable = MAX_SAMPLE_CELLS / (coordinates.slots.one + len(coordinates.slots.first_slots))
-    rows = max(MIN_SAMPLE_ROWS, min(needed, affordable, profile.rows / 8))
-    sample = training.sample(int(rows))
-    return rows_of(sample) if len(np.unique(sample.labels)) == len(profile.weights) else None
-
-
-def _weight(block: Block) -> float:
-    return float(block.weights.sum())
 
 
 def _refuse_too_many(terms: int, scores: int, rows: int) -> None:
