@@ -1,0 +1,151 @@
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from oracles import (
+    binary_table,
+    by_term,
+    central_differences,
+    firth_objective,
+    note_kinds,
+    note_of,
+    with_constant,
+)
+from pytest import approx
+from scipy.optimize import linprog, minimize_scalar
+from scipy.special import expit
+from scipy.stats import chi2
+
+import karar
+from karar.models.inference import predictions_only
+
+
+def counted(table):
+    """{level: (rows of class 0, rows of class 1, ...)} as a weighted frame."""
+    rows = [(level, k, n) for level, counts in table.items() for k, n in enumerate(counts)]
+    return pl.DataFrame(rows, ["region", "y", "n"], orient="row")
+
+
+def is_separated(A, y):
+    """Konis's programme on all rows at once."""
+    classes = np.eye(y.max() + 1)[:, 1:]
+    margins = np.array(
+        [np.kron(classes[k] - rival, a) for a, k in zip(A, y, strict=True) for rival in classes]
+    )
+    return -linprog(-margins.sum(0), -margins, np.zeros(len(margins)), bounds=(-1, 1)).fun > 1e-7
+
+
+@pytest.mark.parametrize(
+    "table", [{"east": (700, 300), "west": (4, 0)}, {"east": (30, 20, 1), "west": (15, 25, 0)}]
+)
+def test_an_empty_cell_gets_half_a_count(table):
+    with pytest.warns(karar.Note, match=r"region\[west\]"):
+        model = karar.Logistic().fit(counted(table), "y", "n")
+    counts = np.array(list(table.values())) + 0.5
+    proba = model.predict_proba(pl.DataFrame({"region": list(table)}))
+    assert_allclose(proba, counts / counts.sum(axis=1, keepdims=True), atol=1e-8)
+
+
+def test_the_note_compares_predicted_and_observed_risk():
+    note = note_of(
+        karar.Logistic().fit(counted({"east": (70, 30), "west": (4, 0)}), "y", "n"), "Separation"
+    )
+    assert note.observed == approx(30 / 104)
+    assert note.predicted == approx((100 * 30.5 / 101 + 4 * 0.5 / 5) / 104)
+
+
+def test_an_eventless_reference_level_is_named():
+    model = karar.Logistic().fit(
+        counted({"east": (700, 0), "west": (40, 9), "north": (9, 9)}), "y", "n"
+    )
+    assert note_of(model, "Separation").terms == ["region[east]"]
+
+
+def test_a_combination_of_columns_is_named_without_bystanders():
+    X, _ = binary_table(1, 200, 5)
+    model = karar.Logistic().fit(X, X[:, 1] + X[:, 3] > 0)
+    assert {"x1", "x3"} <= set(note_of(model, "Separation").terms)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_verdict_agrees_with_a_linear_programme_and_the_fit_is_stationary(classes):
+    random, verdicts = np.random.default_rng(classes), []
+    for _ in range(60):
+        rows, columns = random.integers(10, 30), random.integers(1, 4)
+        X = random.integers(-3, 4, (rows, columns)).astype(float)
+        y = (
+            X @ random.normal(size=(columns, classes)) + random.gumbel(size=(rows, classes))
+        ).argmax(1)
+        A = with_constant(X)
+        if len(set(y)) < classes or np.linalg.matrix_rank(A) <= columns:
+            continue
+        with predictions_only():
+            model = karar.Logistic().fit(X, y)
+        verdicts.append(is_separated(A, y))
+        assert note_kinds(model) == ["Separation"] * int(verdicts[-1])
+        if verdicts[-1]:
+            B = np.column_stack([model.intercept_, model.coef_])
+            B = B if classes == 2 else B[1:] - B[0]
+            slope = central_differences(lambda b, A=A, y=y: firth_objective(b, A, y), B.ravel())
+            assert np.abs(slope).max() < 1e-6
+    assert 5 < sum(verdicts) < len(verdicts) - 5
+
+
+def test_firths_intervals_and_tests_come_from_the_penalised_likelihood():
+    x = np.array([1.0, 2, 3, 4, 5, 6, 7, 9, 12, 13])
+    A, y = with_constant(x), (x > 5).astype(int)
+    model = karar.Logistic().fit(x[:, None], y)
+    best = firth_objective(model.coefficients()["coef"].to_numpy(), A, y)
+
+    def ratio(slope):
+        grid = np.linspace(-8, -3, 51) * slope
+        start = max(grid, key=lambda a: firth_objective(np.array([a, slope]), A, y))
+        held = minimize_scalar(
+            lambda a: -firth_objective(np.array([a, slope]), A, y), (start, start + 0.1)
+        )
+        return 2 * (best + held.fun)
+
+    for side in ("ci_low", "ci_high"):
+        assert ratio(by_term(model, side)["x0"]) == approx(chi2.ppf(0.95, 1), abs=1e-5)
+    assert by_term(model, "p_value")["x0"] == approx(chi2.sf(ratio(0.0), 1))
+
+
+def test_near_separation_keeps_its_finite_estimate():
+    x = np.arange(200.0)[:, None]
+    y = x[:, 0] > 99
+    y[[99, 100]] = True, False
+    model = karar.Logistic().fit(x, y)
+    assert not model.notes_
+    assert_allclose(with_constant(x).T @ (y - model.predict_proba(x)[:, 1]), 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("outlier", [1e6, 1e9])
+def test_one_wild_value_is_not_separation(outlier):
+    X, y = binary_table(2)
+    clean = karar.Logistic().fit(X[1:], y[1:])
+    X[0, 0], y[0] = outlier, 1  # on its own class's side, so it carries no information
+    model = karar.Logistic().fit(X, y)
+    assert not model.notes_
+    assert_allclose(model.coef_, clean.coef_, rtol=1e-5)
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_long_table_with_a_few_separated_rows(hidden):
+    X, y = binary_table(3, 120_000, 24)
+    flag = np.zeros(len(y))
+    flag[np.flatnonzero(y == 0)[-7:]] = 1
+    X = np.column_stack([X, flag + hidden * X[:, 0]])
+    model = karar.Logistic().fit(X, y)
+    assert "x24" in note_of(model, "Separation").terms
+    A = with_constant(X)
+    p = expit(model.decision_function(X))
+    leverage = p * (1 - p) * (A * np.linalg.solve(A.T * (p * (1 - p)) @ A, A.T).T).sum(axis=1)
+    assert_allclose(A.T @ (y - p + leverage * (0.5 - p)), 0, atol=1e-4)
+
+
+def test_separated_ordinal_data_gets_a_finite_fit():
+    x = np.arange(30.0)[:, None]
+    model = karar.Ordinal().fit(x, x[:, 0] // 10)
+    assert note_of(model, "OrdinalSeparation").terms == ["x0"]
+    assert np.isfinite(model.coefficients()["coef", "std_err"].to_numpy()).all()
+    assert model.predict(x[[2, 15, 27]]).tolist() == [0, 1, 2]
