@@ -1,0 +1,262 @@
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any, Literal, TypeVar, get_args
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from karar.encoding.block import Block
+from karar.encoding.matching import label_text
+from karar.learners import storage
+from karar.learners.classifier import Classifier
+from karar.limits import MAX_LEVELS
+from karar.messages import neighbors as said
+from karar.messages import note, say
+from karar.messages.document import Facts, Section
+from karar.messages.options import check_choice, check_count
+from karar.messages.wording import number
+from karar.models.neighbors.metric import MetricName
+from karar.models.neighbors.model import MAX_K, Neighbors
+from karar.models.neighbors.scales import learn_metric, with_ranks
+from karar.models.neighbors.stored import MAX_STORED_BYTES, StoredRows
+from karar.models.neighbors.votes import Weighting
+from karar.numerics.threads import serial_blas
+from karar.passes.memory import InMemory
+from karar.passes.source import Table
+from karar.passes.training import Recipe, Training, prepare
+from karar.tables.atomic import PathLike
+from karar.tables.labels import find_column, match_column
+from karar.tables.parts import Part
+
+T = TypeVar("T")
+
+LISTED_VOTERS = 1_000
+
+
+@dataclass(eq=False, repr=False)
+class KNN(Classifier[Neighbors]):
+    """Classify a row by the votes of the training rows most like it.
+
+    The search is exact. Every row tied with the k-th votes, a tied vote goes to the nearer class,
+    and missing cells are skipped.
+
+    Parameters
+    ----------
+    k : "auto" or int
+        "auto" takes the k up to 100 with the lowest leave-one-out Brier score.
+    metric : "auto", "euclidean", "manhattan" or "gower"
+        "auto" is Gower's for a table with categories or gaps, and else Euclidean.
+    weights : "uniform" or "distance"
+        Equal votes, or votes in proportion to 1 / distance.
+    scale : bool
+        Whether Euclidean and Manhattan distances divide by each column's standard deviation.
+    ordered : {column: levels from lowest to highest}, or a list of columns
+        These are compared by rank. Columns in a list take the order that their type declares.
+    event : label
+    threshold : float
+        The event is predicted when it has at least this share of the vote.
+    """
+
+    kind = "knn"
+    model_type = Neighbors
+
+    k: int | Literal["auto"] = "auto"
+    _: KW_ONLY
+    metric: MetricName | Literal["auto"] = "auto"
+    weights: Weighting = "uniform"
+    scale: bool = True
+    ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None
+    event: Any = None
+    threshold: float = 0.5
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if not (isinstance(self.k, str) and self.k == "auto"):
+            check_count("k", self.k, 1, MAX_K)
+        check_choice("metric", self.metric, ["auto", *get_args(MetricName)])
+        check_choice("weights", self.weights, get_args(Weighting))
+        check_choice("scale", self.scale, [True, False])
+        if self.metric == "gower" and not self.scale:
+            raise said.GowerAlwaysScales
+        self._given_orders()
+
+    @property
+    def k_(self) -> int:
+        """The k in use."""
+        return self.fitted.model.k
+
+    @property
+    def metric_(self) -> str:
+        """The distance in use."""
+        return self.fitted.model.metric.name
+
+    @property
+    def k_scores_(self) -> pl.DataFrame:
+        """The leave-one-out `brier` score of each `k` that was tried; empty if k was given."""
+        scores = self.fitted.model.brier_scores
+        return pl.DataFrame({"k": np.arange(1, len(scores) + 1), "brier": scores})
+
+    def neighbors(self, X: Any, limit: int = LISTED_VOTERS) -> pl.DataFrame:
+        """Each row's voters, nearest first: `row`, `neighbor`, `distance`, `label` and `vote`.
+
+        `row` and `neighbor` are positions, from 0, in X and in the training table. `vote` is the
+        voter's share. Ties can make voters of thousands, so a row lists at most `limit`.
+        """
+        check_count("limit", limit, 1, 2**31)
+        step = partial(_listed, self.fitted.model, self.target.classes, limit)
+        frames, cut = zip(*self._on_blocks(X, step), strict=True)
+        if sum(cut):
+            note(said.VotersNotListed(rows=sum(cut), limit=limit))
+        return pl.concat(frames)
+
+    def explain(self, X: Any) -> pl.DataFrame:
+        """This model's explanation is its `neighbors`."""
+        return self.neighbors(X)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON. The file holds the training rows, and a note says so."""
+        record = self.fitted
+        stored = record.model.stored
+        if stored.unpacked_bytes > MAX_STORED_BYTES:
+            raise said.TooManyRowsToSave(rows=stored.rows)
+        packed = copy.copy(self)
+        model = structs.replace(record.model, stored=stored.packed())
+        packed.record_ = structs.replace(record, model=model)
+        storage.save(packed, path)
+        note(said.TrainingRowsSaved(path=str(path), rows=stored.rows))
+
+    def results(self) -> dict[str, Any]:
+        settings = {"k": self.k_, "metric": self.metric_, "weights": self.fitted.model.weighting}
+        return {**super().results(), **settings, "k_scores": self.k_scores_.to_dicts()}
+
+    def _recipe(self) -> Recipe:
+        return Recipe(missing="skip", event=self.event)
+
+    def _given_orders(self) -> dict[str, list[str] | None]:
+        """None stands for the order that the column's type declares."""
+        ordered = () if self.ordered is None else self.ordered
+        if not isinstance(ordered, Mapping):
+            if not _is_list(ordered) or not all(isinstance(name, str) for name in ordered):
+                raise said.BadOrdered
+            return dict.fromkeys(ordered)
+        for name, levels in ordered.items():
+            sound = isinstance(name, str) and _is_list(levels) and len(levels) <= MAX_LEVELS
+            if not sound or not 0 < len(levels) == len(set(map(label_text, levels))):
+                raise said.BadOrdered
+        return {name: [*map(label_text, levels)] for name, levels in ordered.items()}
+
+    def _training(
+        self, X: Any, y: Any, sample_weight: Any, recipe: Recipe | None = None
+    ) -> Training:
+        table, target, weight = self._labelled_table(X, y, sample_weight)
+        if not isinstance(table.parts, InMemory):
+            raise said.NeighborsNeedMemory(rows=table.parts.table_rows)
+        orders = dict(_order_of(table, *given) for given in self._given_orders().items())
+        training = prepare(table, target, weight, recipe or self._recipe())
+        self._threshold_for(training.classes)
+        return with_ranks(training, orders)
+
+    def _learn(self, training: Training) -> Neighbors:
+        blueprint, profile = training.blueprint, training.profile
+        if self.k != "auto" and self.k > profile.total_weight + 1e-9:
+            raise said.FewerRowsThanNeighbors(k=int(self.k), rows=profile.total_weight)
+        name = self.metric
+        if name == "auto":
+            is_mixed = blueprint.categories or profile.column_gaps(blueprint)
+            name = "gower" if is_mixed else "euclidean"
+        if name == "gower" and not self.scale:
+            raise said.GowerAlwaysScales
+        ranked = {match_column(c, blueprint.table_columns) or c for c in self._given_orders()}
+        metric = learn_metric(training, name, self.scale, ranked)
+        model = Neighbors(
+            metric,
+            1 if self.k == "auto" else int(self.k),
+            self.weights,
+            profile.weights / profile.total_weight,
+            training.classes.event,
+            np.empty(0),
+            StoredRows.of(training.rows.total(lambda block: [block]), metric),
+        )
+        return model.with_best_k() if self.k == "auto" else model
+
+    def _baseline_proba(self, model: Neighbors, sample: Block) -> None:
+        """It would cost a search, so `Neighbors.baseline_proba` gives it when it is wanted."""
+
+    def _on_blocks(self, X: Any, step: Callable[[Block, Part], T]) -> list[T]:
+        model = self.fitted.model
+        with serial_blas():
+            _ = model.search  # built once, on all cores, and not by each thread
+        counted = super()._on_blocks(X, partial(_with_strangers, model, step))
+        if strangers := sum(count for _, count in counted):
+            note(said.NoSharedColumn(rows=strangers))
+        return [result for result, _ in counted]
+
+    def _title(self) -> str:
+        return say("Nearest neighbours")
+
+    def _sections(self) -> list[Section]:
+        model = self.fitted.model
+        metric = model.metric
+        distance = {
+            "euclidean": say("Euclidean"),
+            "manhattan": say("Manhattan"),
+            "gower": say("Gower's"),
+        }[metric.name]
+        scale = say("range") if metric.name == "gower" else say("standard deviation")
+        votes = say("equal") if model.weighting == "uniform" else say("by 1 / distance")
+        facts = [
+            (say("Neighbours (k)"), number(model.k)),
+            (say("Distance"), distance),
+            (say("Scale of each column"), scale if self.scale else say("its own units")),
+            (say("Votes"), votes),
+            (say("Columns compared"), number(metric.columns)),
+        ]
+        if metric.ranked:
+            ranked = [self.fitted.blueprint.categories[c.position].name for c in metric.ranked]
+            facts.append((say("Compared by rank"), say("{columns}", columns=ranked)))
+        if tried := len(model.brier_scores):
+            how = say("by leave-one-out, from 1 to {largest}", largest=tried)
+            facts.insert(1, (say("Choice of k"), how))
+        return [Facts(say("Neighbours"), facts)]
+
+
+def _is_list(values: Any) -> bool:
+    return isinstance(values, list | tuple | range) or (
+        isinstance(values, np.ndarray) and values.ndim == 1
+    )
+
+
+def _order_of(table: Table, name: str, levels: list[str] | None) -> tuple[str, list[str]]:
+    name = find_column(name, table.schema)
+    if levels is not None:
+        return name, levels
+    if (declared := table.schema[name].order) is None:
+        raise said.NoDeclaredOrder(column=name)
+    return name, [*map(label_text, declared)]
+
+
+def _with_strangers(
+    model: Neighbors, step: Callable[[Block, Part], T], block: Block, part: Part
+) -> tuple[T, int]:
+    return step(block, part), model.strangers(block)
+
+
+def _listed(
+    model: Neighbors, classes: list[Any], limit: int, block: Block, _: Part
+) -> tuple[pl.DataFrame, int]:
+    """The block's voters, and how many of its rows have more."""
+    voters = model.voters(block, limit + 1)
+    frame = pl.DataFrame(
+        {
+            "row": block.positions[voters.queries],
+            "neighbor": model.stored.positions[voters.rows],
+            "distance": voters.distances,
+            "label": pl.Series(classes).gather(model.stored.labels[voters.rows]),
+            "vote": voters.shares,
+        }
+    )
+    rank = np.arange(len(frame)) - voters.queries.searchsorted(voters.queries)
+    return frame.filter(rank < limit), int(np.count_nonzero(rank == limit))

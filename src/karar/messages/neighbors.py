@@ -1,0 +1,106 @@
+"""What karar says about nearest neighbours."""
+
+from karar.messages import KararError, Note, counted, phrase
+
+
+class NeighborsNeedMemory(KararError):
+    rows: int
+    text = phrase(
+        "Nearest neighbours keep every training row in memory, so they cannot learn from a "
+        "streamed table of {rows} rows. Fit on a sample with --sample N, or choose another model."
+    )
+
+
+class FewerRowsThanNeighbors(KararError):
+    k: int
+    rows: float
+    text = phrase(
+        "k is {k}, but the training rows count for only {rows}. Choose a smaller k, or leave it "
+        "to karar. Weights are read as counts of rows."
+    )
+
+
+class GowerAlwaysScales(KararError):
+    text = phrase(
+        "Gower's distance, which is the default for a table with categories or gaps, always "
+        "divides by each column's range. To keep the columns' own units, choose the metric "
+        "'euclidean' or 'manhattan'."
+    )
+
+
+class BadOrdered(KararError):
+    text = phrase(
+        "ordered must give each column its distinct levels from lowest to highest, as in "
+        "{{'answer': ['no', 'partly', 'yes']}}, or list columns whose type declares an order."
+    )
+
+
+class NoDeclaredOrder(KararError):
+    column: str
+    text = phrase(
+        "The type of {column!r} declares no order. List its levels from lowest to highest, as in "
+        "ordered={{{column!r}: ['no', 'partly', 'yes']}}."
+    )
+
+
+class NotCategorical(KararError):
+    column: str
+    text = phrase(
+        "{column!r} is not a categorical feature, so it has no levels to rank. Leave it out of "
+        "ordered; numbers are already compared by size."
+    )
+
+
+class LevelsWithoutRank(KararError):
+    column: str
+    levels: list[str]
+    text = phrase("The order given for {column!r} lacks {levels!r}. List every level in it.")
+
+
+class TooManyRowsToSave(KararError):
+    rows: int
+    text = phrase(
+        "A nearest-neighbour model file holds its training rows, and {rows} rows of this table "
+        "are past its limit. Fit on a sample with --sample N."
+    )
+
+
+class ConstantColumnsIgnored(Note):
+    columns: list[str]
+    text = counted(
+        "{columns!r} does not vary in the training rows, so it is left out of the distance.",
+        "{columns!r} do not vary in the training rows, so they are left out of the distance.",
+        "columns",
+    )
+
+
+class NoSharedColumn(Note):
+    rows: int
+    text = counted(
+        "{rows} row shares no column with any training row, so it gets the classes' overall "
+        "shares.",
+        "{rows} rows share no column with any training row, so they get the classes' overall "
+        "shares.",
+        "rows",
+    )
+
+
+class VotersNotListed(Note):
+    rows: int
+    limit: int
+    text = counted(
+        "{rows} row has more than {limit} voters. All of them vote, but only the nearest {limit} "
+        "are listed; neighbors(X, limit=...) lists more.",
+        "{rows} rows have more than {limit} voters. All of them vote, but only the nearest "
+        "{limit} are listed; neighbors(X, limit=...) lists more.",
+        "rows",
+    )
+
+
+class TrainingRowsSaved(Note):
+    path: str
+    rows: int
+    text = phrase(
+        "{path!r} holds all {rows} training rows, which nearest neighbours need in order to "
+        "predict. If they are personal data, protect the file as you do the table."
+    )

@@ -1,0 +1,148 @@
+"""Points and queries in the form that the screen reads.
+
+Coordinates are centred, scaled, and shrunk so that no point's exceeds 1. For Euclidean distances
+between complete rows they are also turned onto the principal axes, where boxes are tightest.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from karar.models.neighbors.metric import GAP, Metric, Points
+from karar.models.neighbors.screen import POINT_GAP, QUERY_GAP, SHELF, Panels, Queries
+from karar.models.neighbors.slabs import Slabs, halvings
+from karar.numerics.arrays import Floats, Ints
+from karar.numerics.threads import in_order
+from karar.numerics.wide import WIDE
+
+ROUNDING = 2.0**-24  # of a float32
+FARTHEST = 1e12  # a query's coordinate; from there, rounding makes every point a candidate
+UNDERFLOW = 1e-15  # a distance whose square a float32 still holds
+MAX_BYTE_COLUMNS = 255  # their matches are counted in a byte
+SAMPLE_ROWS = 4_096
+CHUNK_CELLS = 2**17
+
+
+class Index:
+    def __init__(self, metric: Metric, points: Points, weights: Floats, rotate: bool) -> None:
+        self.metric = metric
+        narrow = [j for j, column in enumerate(metric.nominal) if column.levels <= QUERY_GAP]
+        self.narrow = narrow[:MAX_BYTE_COLUMNS]
+        self.broad = sorted(set(range(len(metric.nominal))) - set(self.narrow))
+        extent = float(np.hypot.reduce(metric.ranges / metric.scales, initial=0))
+        self.shrink = 1 / (max(extent, bool(metric.nominal)) or 1)
+        self.factors = self.shrink / metric.scales
+        self.rotation: Floats | None = None
+        gappy: Any = np.zeros(len(metric.scales), bool)
+        if np.isnan(points.numbers.sum()):
+            gappy = np.isnan(points.numbers).any(axis=0)
+        sample = self._coordinates(points.numbers[:: -(-points.size // SAMPLE_ROWS)])
+        if rotate and not gappy.any():
+            self.rotation = np.linalg.eigh(sample @ sample.T)[1].T
+            sample = self.rotation @ sample
+        halved = halvings(np.where(gappy, 0, sample.std(axis=1)), points.size)
+        self.axes = list(halved)
+        on_axes = in_order(partial(self._on_axes, points.numbers), self._chunks(points.size))
+        self.slabs = Slabs.of(np.hstack(list(on_axes)), list(halved.values()))
+        self.panels = self._panels(points, weights, np.flatnonzero(gappy))
+
+    def homes(self, queries: Points) -> Ints:
+        return self.slabs.homes(self._on_axes(queries.numbers, slice(None)))
+
+    def queries(self, queries: Points, homes: Ints, k: float) -> Queries:
+        """With a margin that cannot lose a voter.
+
+        With u a float32's rounding and p columns, the screen's distance from q is off by at most
+        2u‖q‖ + (p + 4)u · d, since ‖x‖ ≤ ‖q‖ + d. That holds for the k-th point and for a voter,
+        so the margin is twice as much, doubled again for safety, plus the width of a tie.
+        """
+        metric, panels = self.metric, self.panels
+        floats, codes = self._columns(queries, QUERY_GAP)
+        float_cells, code_cells = (~np.isnan(floats)).sum(axis=0), (codes != QUERY_GAP).sum(axis=0)
+        cells = float_cells + code_cells
+        numbers = np.nan_to_num(floats[: panels.numbers])
+        error = 8 * ROUNDING * np.linalg.norm(numbers, 2 if metric.squared else 1, axis=0)
+        stretch = cells if len(panels.gappy_floats) + len(panels.gappy_codes) else 1
+        slack = stretch * error + cells * (2 * metric.tolerance * self.shrink + UNDERFLOW)
+        slack[(np.abs(numbers) >= FARTHEST).any(axis=0)] = np.inf
+        batches = -(-queries.size // WIDE)
+        on_axes = np.zeros((len(self.axes), batches * WIDE), np.float32)
+        on_axes[:, : queries.size] = floats[self.axes]
+        return Queries(
+            floats.T.astype(np.float32, order="C"),
+            codes.T.astype(np.uint8, order="C"),
+            _in_panels(on_axes).copy().reshape(-1, WIDE),
+            homes,
+            float_cells,
+            code_cells,
+            slack,
+            1 + 4 * (metric.columns + 4) * ROUNDING,
+            float(k),
+        )
+
+    def _panels(self, points: Points, weights: Floats, gappy_numbers: Ints) -> Panels:
+        count, numbers = -(-points.size // WIDE), len(self.factors)
+        order = np.pad(self.slabs.order, (0, count * WIDE - points.size), "edge")
+        floats = _aligned((count, numbers + len(self.broad), WIDE), np.float32)
+        codes = _aligned((count, len(self.narrow), WIDE), np.uint8)
+        boxes = np.empty((count, len(self.axes), 2), np.float32)
+
+        def fill(rows: slice) -> None:
+            own = slice(rows.start // WIDE, rows.stop // WIDE)
+            columns = self._columns(points.take(order[rows]), POINT_GAP)
+            floats[own], codes[own] = map(_in_panels, columns)
+            on_axes = floats[own, self.axes]
+            boxes[own, :, 0], boxes[own, :, 1] = on_axes.min(axis=2), on_axes.max(axis=2)
+
+        list(in_order(fill, self._chunks(len(order))))
+        starts = np.arange(0, count, SHELF)
+        lows, highs = np.minimum.reduceat(boxes, starts), np.maximum.reduceat(boxes, starts)
+        gappy_codes = (points.codes == GAP).any(axis=0)
+        return Panels(
+            floats.reshape(-1, WIDE),
+            codes.reshape(-1, WIDE),
+            weights.take(self.slabs.order),
+            np.concatenate([gappy_numbers, numbers + np.flatnonzero(gappy_codes[self.broad])]),
+            np.flatnonzero(gappy_codes[self.narrow]),
+            np.concatenate([boxes, np.stack([lows[..., 0], highs[..., 1]], axis=2)]),
+            numbers,
+            max(min(self.shrink, 1.0) ** (2 if self.metric.squared else 1), UNDERFLOW**2 / 4),
+            self.metric.squared,
+        )
+
+    def _columns(self, points: Points, gap: int) -> tuple[Floats, Ints]:
+        """The float and the byte columns, as columns × rows."""
+        floats = self._coordinates(points.numbers)
+        if self.broad:
+            broad = points.codes.T[self.broad]
+            floats = np.vstack([floats, np.where(broad == GAP, np.nan, broad)])
+        return floats, np.minimum(points.codes.T[self.narrow], gap)
+
+    def _on_axes(self, numbers: Floats, rows: slice) -> Floats:
+        return self._coordinates(numbers[rows], self.axes).astype(np.float32)
+
+    def _coordinates(self, numbers: Floats, axes: list[int] | slice = slice(None)) -> Floats:
+        """As axes × rows."""
+        values = np.subtract(numbers.T, self.metric.centres[:, None], order="C")
+        with np.errstate(over="ignore"):
+            values *= self.factors[:, None]
+        values.clip(-(FARTHEST**2), FARTHEST**2, out=values)
+        values = values[axes] if self.rotation is None else self.rotation[axes] @ values
+        return values.clip(-FARTHEST, FARTHEST, out=values)
+
+    def _chunks(self, size: int) -> list[slice]:
+        step = WIDE * max(CHUNK_CELLS // (WIDE * max(self.metric.columns, 1)), 1)
+        return [slice(start, start + step) for start in range(0, size, step)]
+
+
+def _in_panels(columns: Floats) -> Floats:
+    """From columns × rows to panels × columns × 64."""
+    return columns.reshape(len(columns), columns.shape[1] // WIDE, WIDE).transpose(1, 0, 2)
+
+
+def _aligned(shape: tuple[int, int, int], dtype: type) -> Floats:
+    """An empty array that starts on a cache line, so that no load straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
