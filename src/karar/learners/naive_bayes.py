@@ -1,0 +1,155 @@
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from karar.encoding.block import Block
+from karar.encoding.columns import Sparse
+from karar.encoding.roles import Roles
+from karar.encoding.terms import AnyTerm, TextTerm, checked_terms
+from karar.learners import naive_bayes_summary as shown
+from karar.learners.generative import Generative
+from karar.messages import announce, recording, say
+from karar.messages.document import Section
+from karar.messages.encoding import NoTarget, WrongWidth
+from karar.messages.generative import NegativeCounts, NotInBatches
+from karar.messages.options import check_count, check_range
+from karar.models.generative import batches
+from karar.models.generative.bayes_rule import Working
+from karar.models.generative.family import Priors, given_priors
+from karar.models.generative.naive_bayes import Naive, NaiveFamily
+from karar.numerics.threads import serial_blas
+from karar.passes.training import Recipe, Training
+from karar.tables.labels import find_column
+from karar.tables.parts import Part
+
+MAX_LAPLACE = 1e9
+
+
+@dataclass(eq=False, repr=False)
+class NaiveBayes(Generative[Naive]):
+    """Naive Bayes on a mixed table: normal numbers, counted categories and multinomial words.
+
+    Missing cells and unseen levels are skipped. A sparse matrix is read as word counts.
+
+    Parameters
+    ----------
+    terms : list of terms
+        `karar.text("message")` makes a column word counts.
+    laplace : float
+        Added to the count of each level and word in each class.
+    priors : dict of class to share
+        By default, the classes' shares of the training rows.
+    event : label
+        The class of interest.
+    threshold : float
+        The event is predicted when it is at least this likely.
+    """
+
+    kind = "naive-bayes"
+    model_type = Naive
+
+    terms: Sequence[AnyTerm] | None = None
+    _: KW_ONLY
+    laplace: float = 1.0
+    priors: Priors = None
+    event: Any = None
+    threshold: float = 0.5
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_range("laplace", self.laplace, 0, MAX_LAPLACE)
+
+    def _recipe(self) -> Recipe:
+        return Recipe(checked_terms(self.terms), event=self.event, counts=True)
+
+    def family(self, training: Training) -> NaiveFamily:
+        if isinstance(training.blueprint.inputs[0], Sparse):
+            for row, column in training.rows.total(_negative_cells)[:1]:
+                raise NegativeCounts(column=f"x{column}", row=row + 1)
+        priors = given_priors(self.priors, training.classes)
+        return NaiveFamily(training.blueprint, training.classes, float(self.laplace), priors)
+
+    def _learn(self, training: Training) -> Naive:
+        return self.family(training).model(training.profile)
+
+    def partial_fit(
+        self, X: Any, y: Any, classes: Sequence[Any] | None = None, sample_weight: Any = None
+    ) -> Self:
+        """Learn from one more batch, and predict as one `fit` of all batches would.
+
+        The first batch settles which columns are features, and their kinds. Classes, levels and
+        words may first appear in any batch; `classes` names classes before their rows come.
+        """
+        if y is None:
+            raise NoTarget
+        self.check_settings()
+        recipe = self._recipe()
+        for term in recipe.terms:
+            if not isinstance(term, TextTerm):
+                raise NotInBatches(term=term.kind)
+        with recording() as notes, serial_blas():
+            event = self.event if classes is None else None
+            if "record_" in vars(self):
+                training = self._continued(X, y, sample_weight)
+            else:
+                recipe = replace(recipe, min_classes=1, event=event)
+                training = self._training(X, y, sample_weight, recipe)
+            if classes is not None:
+                training = batches.awaiting(training, np.asarray(classes).tolist(), self.event)
+            self.record_ = self._record(training, self._learn(training), notes)
+        announce(notes)
+        return self
+
+    def _continued(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        blueprint, sums = self.fitted.blueprint, self.fitted.model.sums
+        table, *names = self._labelled_table(X, y, sample_weight)
+        target, weight = (name and find_column(name, table.schema) for name in names)
+        width, expected = len(table.schema.keys() - {target, weight}), self.n_features_in_
+        if not table.named and width != expected:
+            raise WrongWidth(columns=width, expected=expected, model=type(self).__name__)
+        roles = Roles(target, weight)
+        return batches.continued(blueprint, self.target, sums, table, roles, self.event)
+
+    def working(self, X: Any, row: int = 0) -> Working:
+        """One row as a lecture would work it: prior, likelihoods, products and posterior.
+
+        `row` counts from 0. Any calibration is applied to the decision, but not to the figures.
+        """
+        blocks = self._on_blocks(X, partial(_row_of, row))
+        check_count("row", row, 0, sum(rows for rows, _ in blocks) - 1)
+        [block] = [block for _, block in blocks if len(block)]
+        [chosen] = self.fitted.decisions(self.fitted.proba(block), self.threshold)
+        return shown.working(self.fitted, block, self.target.classes[chosen])
+
+    def gaussians(self) -> pl.DataFrame:
+        """The `mean` and `std_dev` of each numeric `column` in each `class`."""
+        return shown.gaussians(self.fitted)
+
+    def level_probabilities(self) -> pl.DataFrame:
+        """The `probability` of each `column`'s every `level`, or word, in each `class`."""
+        return shown.level_probabilities(self.fitted)
+
+    def _title(self) -> str:
+        return say("Naive Bayes")
+
+    def _sections(self) -> list[Section]:
+        return [self._priors_grid(), *shown.sections(self.fitted)]
+
+    def results(self) -> dict[str, Any]:
+        tables = {"gaussians": self.gaussians(), "levels": self.level_probabilities()}
+        return {**super().results(), **tables}
+
+
+def _negative_cells(block: Block) -> list[tuple[int, int]]:
+    if block.counts.data.min(initial=0) >= 0:
+        return []
+    rows, columns = (block.counts < 0).nonzero()
+    return [(int(block.positions[rows[0]]), int(columns[0]))]
+
+
+def _row_of(row: int, block: Block, _: Part) -> tuple[int, Block]:
+    return len(block), block[block.positions == row]

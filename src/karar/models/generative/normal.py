@@ -1,0 +1,113 @@
+"""A normal density for each class, over rows that may have gaps. Results are classes × rows."""
+
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from karar.models.base import check_array
+from karar.models.generative import gaps, normal_kernels
+from karar.models.generative.covariance import variances_of, whitening
+from karar.models.generative.gaps import LOG_2PI
+from karar.numerics.arrays import Floats
+
+
+class Correlated(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower):
+    means: Floats
+    covariances: Floats  # one matrix for each class, or a stack of one that all share
+
+    @property
+    def matrices(self) -> Floats:
+        return self.covariances[np.arange(len(self.means)) % len(self.covariances)]
+
+    @property
+    def variances(self) -> Floats:
+        return np.broadcast_to(variances_of(self.covariances), self.means.shape)
+
+    @cached_property
+    def whiteners(self) -> Floats:
+        return whitening(self.covariances)
+
+    @cached_property
+    def precisions(self) -> Floats:
+        return self.whiteners.swapaxes(1, 2) @ self.whiteners
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """The log-density at each mean."""
+        peaks = (np.log(variances_of(self.whiteners)) - LOG_2PI / 2).sum(axis=1)
+        return peaks + np.zeros(len(self.means))
+
+    def log_densities(self, values: Floats, shifts: Floats) -> Floats:
+        """With a shift added for each class."""
+        peaks = self.peaks + shifts
+        scores = normal_kernels.log_densities(values, self.means, self.whiteners, peaks)
+        rows = np.flatnonzero(np.isnan(scores[0]))
+        if len(rows):
+            scores[:, rows] = self.distances(values[rows])[1] + shifts[:, None]
+        return scores
+
+    def distances(self, values: Floats) -> tuple[Floats, Floats]:
+        """Mahalanobis distances and log-densities, of the cells that are there."""
+        squares, lifts = gaps.marginals(values, self.means, self.precisions)
+        return np.sqrt(np.maximum(squares, 0)), self.peaks[:, None] + lifts - squares / 2
+
+    def moments(self, values: Floats, shares: Floats, complete: bool) -> Floats:
+        """Σ share · E[zzᵀ] for z = (x − mean, 1), in the lower triangle."""
+        if complete or not (lacking := np.isnan(values).any(axis=1)).any():
+            return normal_kernels.moments(values, self.means, shares)
+        filled = gaps.expected_moments(
+            values[lacking], self.means, self.precisions, shares[:, lacking]
+        )
+        return filled + normal_kernels.moments(values, self.means, shares * ~lacking)
+
+    def check(self, classes: int, width: int) -> None:
+        check_array("means", self.means, classes, width)
+        count = 1 if self.covariances.shape[:1] == (1,) else classes
+        check_array("covariances", self.covariances, count, width, width)
+        with np.errstate(all="raise", under="ignore"):
+            check_array("precisions", self.precisions, count, width, width)
+
+
+class Independent(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower):
+    """Diagonal covariances, under which a gap is simply skipped."""
+
+    means: Floats
+    variances: Floats
+
+    @property
+    def matrices(self) -> Floats:
+        return self.variances[:, :, None] * np.eye(self.means.shape[1])
+
+    @property
+    def peaks(self) -> Floats:
+        return self._cell_peaks.sum(axis=1)
+
+    @cached_property
+    def _cell_peaks(self) -> Floats:
+        return -(np.log(self.variances) + LOG_2PI) / 2
+
+    def log_densities(self, values: Floats, shifts: Floats) -> Floats:
+        return self._scores(values, self._cell_peaks, shifts)
+
+    def distances(self, values: Floats) -> tuple[Floats, Floats]:
+        zeros = np.zeros(len(self.means))
+        squares = np.abs(2 * self._scores(values, np.zeros_like(self.means), zeros))
+        return np.sqrt(squares), self.log_densities(values, zeros)
+
+    def moments(self, values: Floats, shares: Floats, complete: bool) -> Floats:
+        """Σ share · (x − mean)ᵐ for m = 0, 1, 2: classes × 3 × numbers."""
+        powers = np.zeros((len(self.means), 3, self.means.shape[1]))
+        normal_kernels.add_powers(values, self.means, shares, powers)
+        return powers
+
+    def check(self, classes: int, width: int) -> None:
+        check_array("means", self.means, classes, width)
+        check_array("variances", self.variances, classes, width)
+        if (self.variances < np.finfo(float).tiny).any():
+            raise ValueError("variances must be positive")
+
+    def _scores(self, values: Floats, peaks: Floats, shifts: Floats) -> Floats:
+        scores = np.repeat(shifts[:, None], len(values), axis=1)
+        normal_kernels.add_independent(values, self.means, 1 / self.variances, peaks, scores)
+        return scores

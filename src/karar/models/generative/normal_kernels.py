@@ -1,0 +1,199 @@
+"""The E and M steps of normal components. Results with a value for each row are k × rows.
+
+A tile holds 64 rows column by column, so that the lanes run over rows and none is wasted on a
+narrow table. Each component measures from its own mean: one product of shared quadratic features
+would be no faster, and would lose its digits on clusters that are far apart.
+"""
+
+import numpy as np
+
+from karar.numerics.arrays import Floats
+from karar.numerics.elementary import exp_of_negative, log_of_positive
+from karar.numerics.jit import kernel, subroutine
+from karar.numerics.simd import LANES, add_to, load, padded, splat, store, unless_nan
+from karar.numerics.tiles import TILE, put, take
+
+
+def log_densities(values: Floats, means: Floats, whiteners: Floats, peaks: Floats) -> Floats:
+    """peak − ½‖W(x − μ)‖², which is NaN for a row with a gap."""
+    out = np.empty((len(means), len(values)))
+    tiles = (_tile(means.shape[1]), _tile(means.shape[1]), _tile(len(means)))
+    _log_densities(values, means, whiteners, peaks, *tiles, out)
+    return out
+
+
+def moments(values: Floats, means: Floats, shares: Floats) -> Floats:
+    """Σ share · zzᵀ for z = (x − μ, 1), in the lower triangle. Rows with gaps must weigh 0."""
+    count, width = means.shape
+    size = padded(width + 1)
+    lanes = np.zeros((count, size, size * LANES))
+    _add_moments(values, means, shares, _tile(width), _tile(size), _tile(count), lanes)
+    return (lanes.reshape(count, size, size, LANES) @ np.ones(LANES))[:, : width + 1, : width + 1]
+
+
+def posteriors(scores: Floats, weights: Floats) -> float:
+    """Turn log(prior · density) into weight · posterior, in place; give the log-likelihood."""
+    return _posteriors(scores, weights, np.empty(4 * TILE), np.empty(4 * TILE))
+
+
+def _tile(rows: int) -> Floats:
+    memory = np.zeros(rows * TILE + 8)
+    skip = -memory.ctypes.data // 8 % 8  # to the start of a cache line
+    return memory[skip : skip + rows * TILE].reshape(rows, TILE)
+
+
+@subroutine
+def _transpose(values: Floats, start: int, columns: Floats) -> int:
+    rows = min(TILE, len(values) - start)
+    for j in range(len(columns)):
+        for i in range(rows):
+            columns[j, i] = values[np.uint64(start + i), j]
+    return rows
+
+
+@kernel
+def _log_densities(
+    values: Floats,
+    means: Floats,
+    whiteners: Floats,
+    peaks: Floats,
+    columns: Floats,
+    deviations: Floats,
+    tile: Floats,
+    out: Floats,
+) -> None:
+    for start in range(0, len(values), TILE):
+        rows = _transpose(values, start, columns)
+        for k in range(len(means)):
+            for j in range(len(columns)):
+                mean = splat(means[k, j])
+                for i in range(0, TILE, LANES):
+                    store(deviations, j, i, load(columns, j, i) - mean)
+            _whiten(deviations, whiteners[k % len(whiteners)], peaks[k], k, tile)
+        put(tile, start, rows, out)
+
+
+@subroutine
+def _whiten(deviations: Floats, whitener: Floats, peak: float, k: int, tile: Floats) -> None:
+    """tile[k] = peak − ½‖W·d‖², for sixteen rows at a time."""
+    for i in range(0, TILE, 4 * LANES):
+        q0 = q1 = q2 = q3 = splat(0.0)
+        for a in range(len(whitener)):
+            z0 = z1 = z2 = z3 = splat(0.0)
+            for b in range(a + 1):
+                w = splat(whitener[a, b])
+                z0, z1 = z0 + w * load(deviations, b, i), z1 + w * load(deviations, b, i + 4)
+                z2, z3 = z2 + w * load(deviations, b, i + 8), z3 + w * load(deviations, b, i + 12)
+            q0, q1, q2, q3 = q0 + z0 * z0, q1 + z1 * z1, q2 + z2 * z2, q3 + z3 * z3
+        top, half = splat(peak), splat(0.5)
+        store(tile, k, i, top - half * q0)
+        store(tile, k, i + 4, top - half * q1)
+        store(tile, k, i + 8, top - half * q2)
+        store(tile, k, i + 12, top - half * q3)
+
+
+@kernel
+def _add_moments(
+    values: Floats,
+    means: Floats,
+    shares: Floats,
+    columns: Floats,
+    scaled: Floats,
+    tile: Floats,
+    lanes: Floats,
+) -> None:
+    width = len(columns)
+    for start in range(0, len(values), TILE):
+        take(shares, start, _transpose(values, start, columns), tile)
+        for k in range(len(means)):
+            for i in range(TILE):
+                scaled[width, i] = np.sqrt(tile[k, i])
+            for j in range(width):
+                mean = splat(means[k, j])
+                for i in range(0, TILE, LANES):
+                    x = load(columns, j, i)
+                    store(scaled, j, i, unless_nan(x, (x - mean) * load(scaled, width, i)))
+            _add_products(scaled, width + 1, lanes[k])
+
+
+@subroutine
+def _add_products(z: Floats, width: int, lanes: Floats) -> None:
+    """Add z·zᵀ lane by lane, with a 2 × 4 corner in registers."""
+    for a in range(0, width, 2):
+        for b in range(0, a + 2, 4):
+            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = splat(0.0)
+            for i in range(0, z.shape[1], LANES):
+                p, q = load(z, a, i), load(z, a + 1, i)
+                r, s, t, u = load(z, b, i), load(z, b + 1, i), load(z, b + 2, i), load(z, b + 3, i)
+                p0, p1, p2, p3 = p0 + p * r, p1 + p * s, p2 + p * t, p3 + p * u
+                q0, q1, q2, q3 = q0 + q * r, q1 + q * s, q2 + q * t, q3 + q * u
+            at = b * LANES
+            add_to(lanes, a, at, p0)
+            add_to(lanes, a, at + 4, p1)
+            add_to(lanes, a, at + 8, p2)
+            add_to(lanes, a, at + 12, p3)
+            add_to(lanes, a + 1, at, q0)
+            add_to(lanes, a + 1, at + 4, q1)
+            add_to(lanes, a + 1, at + 8, q2)
+            add_to(lanes, a + 1, at + 12, q3)
+
+
+@kernel
+def _posteriors(scores: Floats, weights: Floats, tops: Floats, totals: Floats) -> float:
+    log_likelihood = 0.0
+    for start in range(0, len(weights), len(tops)):
+        rows = min(len(tops), len(weights) - start)
+        for i in range(rows):
+            tops[i], totals[i] = -np.inf, 0.0
+        for k in range(len(scores)):
+            part = scores[k, start:]
+            for i in range(rows):
+                tops[i] = part[i] if part[i] > tops[i] else tops[i]
+        for k in range(len(scores)):
+            part = scores[k, start:]
+            for i in range(rows):
+                part[i] = exp_of_negative(part[i] - tops[i])
+                totals[i] += part[i]
+        weight = weights[start:]
+        for i in range(rows):
+            log_likelihood += weight[i] * (tops[i] + log_of_positive(totals[i]))
+            totals[i] = weight[i] / totals[i]
+        for k in range(len(scores)):
+            part = scores[k, start:]
+            for i in range(rows):
+                part[i] *= totals[i]
+    return log_likelihood
+
+
+@kernel
+def add_independent(
+    values: Floats, means: Floats, precisions: Floats, peaks: Floats, scores: Floats
+) -> None:
+    """scores[k, i] += Σⱼ peakⱼ − ½ precisionⱼ (xⱼ − μⱼ)², over the cells that are there."""
+    for i in range(len(values)):
+        for k in range(len(means)):
+            total = 0.0
+            for j in range(values.shape[1]):
+                d = values[i, j] - means[k, j]
+                total += 0.0 if np.isnan(d) else peaks[k, j] - 0.5 * precisions[k, j] * d * d
+            scores[k, i] += total
+
+
+@kernel
+def add_powers(values: Floats, means: Floats, shares: Floats, powers: Floats) -> None:
+    """powers[k, m, j] += Σ share · (xⱼ − μⱼ)ᵐ for m = 0, 1, 2, over the cells that are there."""
+    for start in range(0, len(values), TILE):
+        rows = values[start : start + TILE]
+        for k in range(len(means)):
+            weights = shares[k, start:]
+            for j in range(values.shape[1]):
+                present = first = second = 0.0
+                for i in range(len(rows)):
+                    d = rows[i, j] - means[k, j]
+                    weight, d = (0.0, 0.0) if np.isnan(d) else (weights[i], d)
+                    present += weight
+                    first += weight * d
+                    second += weight * d * d
+                powers[k, 0, j] += present
+                powers[k, 1, j] += first
+                powers[k, 2, j] += second
