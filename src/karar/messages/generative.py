@@ -89,6 +89,15 @@ class SetOnWrapper(KararError):
     text = phrase("Give {option} to SemiSupervised itself, not to the model inside it.")
 
 
+class MixtureHasNoTarget(KararError):
+    column: str
+    text = phrase("Clustering has no target. To keep {column!r} out, drop it from the table.")
+
+
+class SparseMixture(KararError):
+    text = phrase("A mixture does not take a sparse matrix. Pass X.toarray(), or fewer columns.")
+
+
 class TooFewRowsToCluster(KararError):
     components: int
     rows: int

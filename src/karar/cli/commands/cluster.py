@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from karar.cli.model_options import ModelOutput, Weights
+from karar.cli.output import AsJson, print_json
+from karar.cli.saved_models import save_model
+from karar.cli.table_options import ColumnOptions, Data, TableOptions, training_table
+from karar.messages.cli import BadOptionValue
+from karar.messages.options import DoesNotApply
+
+
+def cluster(
+    data: Data,
+    *,
+    clusters: Annotated[
+        str, typer.Option("--clusters", "-k", metavar="N", help="How many; auto chooses by BIC.")
+    ] = "auto",
+    covariance: Annotated[
+        Literal["full", "tied", "diagonal"], typer.Option(help="The clusters' shape.")
+    ] = "full",
+    starts: Annotated[int, typer.Option(metavar="N", min=1, help="How many starts to try.")] = 10,
+    steps: Annotated[int, typer.Option(metavar="N", min=1, help="The most EM steps.")] = 1_000,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the starts.")] = 0,
+    weights: Weights = None,
+    output: ModelOutput = None,
+    assignments: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the rows with their clusters here.")
+    ] = None,
+    columns: ColumnOptions,
+    table: TableOptions,
+    as_json: AsJson = False,
+) -> None:
+    """Find groups of similar rows by EM, and profile each in the table's own columns."""
+    from karar.learners.mixture import Mixture
+    from karar.tables.atomic import check_output
+    from karar.tables.writing import beside, check_table_output, write
+
+    if clusters != "auto" and not clusters.isdecimal():
+        raise BadOptionValue(option="--clusters", value=clusters, example="3")
+    if columns.text:
+        raise DoesNotApply(option="--text", setting="karar cluster")
+    if assignments == "-" or (assignments and output and _same_file(assignments, output)):
+        raise BadOptionValue(option="--assignments", value=assignments, example="clusters.csv")
+    check_output(output, [data])
+    check_table_output(assignments, [data])
+    read = training_table(data, table, columns, [weights])
+    model = Mixture(
+        "auto" if clusters == "auto" else int(clusters),
+        covariance=covariance,
+        n_init=starts,
+        max_iter=steps,
+        random_state=seed,
+    )
+    model.fit(read.frame, sample_weight=weights and read.kept[weights])
+    if as_json:
+        print_json(model.results())
+    else:
+        print(model.summary())
+    save_model(model, output, read.form)
+    if assignments:
+        write([beside(read.whole, model.decide(read.frame))], assignments, like=read.form)
+
+
+def _same_file(first: str, second: str) -> bool:
+    return Path(first).expanduser().resolve() == Path(second).expanduser().resolve()

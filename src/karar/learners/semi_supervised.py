@@ -1,0 +1,105 @@
+import copy
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from karar.learners.classifier import DEFAULT_THRESHOLD, Classifier
+from karar.learners.generative import Generative, history
+from karar.learners.naive_bayes import NaiveBayes
+from karar.messages import say
+from karar.messages.document import Section
+from karar.messages.generative import NotGenerative, SetOnWrapper
+from karar.messages.wording import number
+from karar.models.base import Model
+from karar.models.generative.semi_supervised import fit_semi_supervised
+from karar.passes.training import Recipe, Training
+
+
+@dataclass(eq=False, repr=False)
+class SemiSupervised(Classifier[Any]):
+    """A generative classifier that also learns, by EM, from the rows whose label is null.
+
+    Parameters
+    ----------
+    estimator : NaiveBayes, LDA or QDA
+        `NaiveBayes()` if not given. It is left as it is; `estimator_` is its fitted copy.
+    event : label
+        The class of interest.
+    threshold : float
+        The event is predicted when it is at least this likely.
+    """
+
+    kind = "semi-supervised"
+
+    estimator: Generative[Any] | None = None
+    _: KW_ONLY
+    event: Any = None
+    threshold: float = 0.5
+
+    @property
+    def _inner(self) -> Generative[Any]:
+        return NaiveBayes() if self.estimator is None else self.estimator
+
+    @property
+    def model_type(self) -> type[Model]:  # type: ignore[override]
+        return self._inner.model_type
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        inner = self._inner
+        if not isinstance(inner, Generative):
+            raise NotGenerative(model=type(inner).__name__)
+        if inner.event is not None or inner.threshold != DEFAULT_THRESHOLD:
+            raise SetOnWrapper(option="threshold" if inner.event is None else "event")
+        inner.check_settings()
+
+    def check_record(self) -> None:
+        super().check_record()
+        if self.fitted.model.log_likelihoods is None:
+            raise ValueError("the history is missing")
+
+    def _recipe(self) -> Recipe:
+        return replace(self._inner._recipe(), event=self.event, keep_unlabelled=True)
+
+    def _learn(self, training: Training) -> Model:
+        return fit_semi_supervised(self._inner.family(training), training)
+
+    @property
+    def estimator_(self) -> Generative[Any]:
+        """The fitted model inside, for methods of its own such as `transform` and `working`."""
+        inner = copy.copy(self._inner)
+        inner.record_, inner.event, inner.threshold = self.fitted, self.event, self.threshold
+        return inner
+
+    @property
+    def log_likelihood_(self) -> float:
+        """Of the labelled rows with their labels, and of the others without."""
+        return float(self.fitted.model.log_likelihoods[-1])
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self.fitted.model.log_likelihoods)
+
+    @property
+    def history_(self) -> pl.DataFrame:
+        """The `log_likelihood` after each `step`, and its negative mean as `cost`."""
+        steps = history(self.fitted.model.log_likelihoods, self.fitted.weight)
+        return steps.with_columns(pl.col("step") + 1)
+
+    def _title(self) -> str:
+        return say("{model}, semi-supervised", model=self.estimator_._title())
+
+    def _facts(self) -> list[tuple[str, str]]:
+        return [
+            *super()._facts(),
+            (say("Labelled rows"), number(sum(self.target.weights))),
+            (say("EM steps"), number(self.n_iter_)),
+        ]
+
+    def _sections(self) -> list[Section]:
+        return self.estimator_._sections()
+
+    def results(self) -> dict[str, Any]:
+        fit = {"estimator": self._inner.kind, "log_likelihood": self.log_likelihood_}
+        return self.estimator_.results() | super().results() | fit

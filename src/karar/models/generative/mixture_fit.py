@@ -1,0 +1,138 @@
+"""The search for a mixture: several starts on a sample, then EM on all rows from the best."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from msgspec import structs
+
+from karar.messages import generative as said
+from karar.messages import note
+from karar.models.generative.em import Climb
+from karar.models.generative.maximisation import Maximiser, Shape
+from karar.models.generative.mixture import Candidate, Clustering, Components
+from karar.models.generative.normal import Correlated, Independent
+from karar.models.generative.starts import Starts
+from karar.passes.memory import rows_of
+from karar.passes.source import Rows
+from karar.passes.training import Training
+
+SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER = 8_192, 400
+# Every start takes a few steps, and the most promising go on. Tolerances are for each row.
+FIRST_STEPS, FINALISTS, FINALIST_STEPS, FINALIST_TOLERANCE = 20, 3, 200, 1e-6
+# To compare BICs, a fit from the sample is carried on all rows to within so much log-likelihood.
+COMPARISON_STEPS, COMPARISON_TOLERANCE = 30, 0.5
+MOST_CLUSTERS_TRIED, PATIENCE = 20, 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    n_components: int | Literal["auto"]
+    covariance: Shape
+    n_init: int
+    max_iter: int
+    tol: float
+    random_state: int | None
+
+
+class Search:
+    def __init__(self, training: Training, settings: Settings) -> None:
+        self.training, self.settings, profile = training, settings, training.profile
+        self.weight, self.complete = profile.total_weight, not profile.gap_weights.any()
+        seed = settings.random_state
+        self.seed = int(np.random.default_rng().integers(2**32)) if seed is None else int(seed)
+        most = MOST_CLUSTERS_TRIED if settings.n_components == "auto" else settings.n_components
+        self.sample = training.sample(max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * most), self.seed)
+        self.maximiser = Maximiser.of(settings.covariance, profile, self.sample)
+        self.starts = Starts(training, self.sample, self.maximiser)
+
+    def clustering(self) -> Clustering:
+        count, rows = self.settings.n_components, self.training.profile.rows
+        if count != "auto" and count > rows:
+            raise said.TooFewRowsToCluster(components=count, rows=rows)
+        climb, tried = self._by_bic() if count == "auto" else (self._best_start(count), [])
+        tolerance = self.settings.tol * self.weight
+        converged = climb.run(tolerance, self.settings.max_iter).has_converged(tolerance)
+        if not converged and tolerance:
+            note(said.EMNotConverged(steps=climb.steps))
+        fit, chosen = _by_falling_size(climb.parameters), self._candidate(climb)
+        self._note_floors(fit)
+        candidates = {found.components: found for found in [*tried, chosen]}
+        return Clustering(
+            **structs.asdict(fit),
+            log_likelihoods=np.array(climb.log_likelihoods),
+            converged=converged,
+            candidates=list(candidates.values()),
+        )
+
+    def _by_bic(self) -> tuple[Climb[Components], list[Candidate]]:
+        """Add clusters until a few more in a row have not helped."""
+        climbs, tried, criteria = [], list[Candidate](), list[float]()
+        for count in range(1, min(MOST_CLUSTERS_TRIED, self.training.profile.rows) + 1):
+            climb = self._best_start(count)
+            steps = COMPARISON_STEPS if self._is_sampled else FINALIST_STEPS
+            climbs.append(climb.run(COMPARISON_TOLERANCE, min(steps, self.settings.max_iter)))
+            tried.append(self._candidate(climb))
+            # A parameter costs at least 1, even if the weights add up to almost nothing.
+            criteria.append(tried[-1].bic(max(self.weight, math.e)) + 2 * tried[-1].spike)
+            best = int(np.argmin(criteria))
+            if count - 1 - best >= PATIENCE:
+                break
+        if best + 1 == MOST_CLUSTERS_TRIED:
+            note(said.MostClustersTried(components=MOST_CLUSTERS_TRIED))
+        return climbs[best], tried
+
+    def _best_start(self, count: int) -> Climb[Components]:
+        """A climb on all rows."""
+        rng, most = np.random.default_rng([self.seed, count]), self.settings.max_iter
+        tries = 1 if count == 1 else self.settings.n_init
+        starts = [self.starts.draw(count, j, rng) for j in range(tries)]
+        if len(starts) == 1:
+            return self._climb(self.training.rows, starts[0])
+        rows, weight = rows_of(self.sample), float(self.sample.weights.sum())
+
+        def merit(climb: Climb[Components]) -> float:
+            return climb.log_likelihoods[-1] - self.maximiser.spike(climb.parameters, weight)
+
+        tolerance = max(FINALIST_TOLERANCE, self.settings.tol) * weight
+        climbs = [self._climb(rows, s).run(tolerance, min(FIRST_STEPS, most)) for s in starts]
+        finalists = sorted(climbs, key=merit, reverse=True)[:FINALISTS]
+        best = max((c.run(tolerance, min(FINALIST_STEPS, most)) for c in finalists), key=merit)
+        return self._climb(self.training.rows, best.parameters) if self._is_sampled else best
+
+    @property
+    def _is_sampled(self) -> bool:
+        return len(self.sample) < self.training.profile.rows
+
+    def _climb(self, rows: Rows, start: Components) -> Climb[Components]:
+        def step(fit: Components) -> tuple[float, Components]:
+            sums = rows.total(partial(fit.expectation, self.complete))
+            return sums.log_likelihood, self.maximiser.maximised(fit, sums)
+
+        return Climb(step, start)
+
+    def _candidate(self, climb: Climb[Components]) -> Candidate:
+        fit, maximiser = climb.parameters, self.maximiser
+        size, spike = maximiser.parameters(fit), maximiser.spike(fit, self.weight)
+        return Candidate(len(fit.priors), climb.log_likelihoods[-1], size, spike)
+
+    def _note_floors(self, fit: Components) -> None:
+        names = np.array([number.name for number in self.training.blueprint.numbers], object)
+        for k, held in enumerate(self.maximiser.at_floor(fit)):
+            if held.any():
+                rows = float(fit.priors[k] * self.weight)
+                note(said.ClusterAtFloor(cluster=k, rows=rows, columns=names[held].tolist()))
+
+
+def _by_falling_size(fit: Components) -> Components:
+    """Clusters of one size go by their means, so that rounding does not decide."""
+    normals = fit.normals
+    order = np.lexsort([*normals.means.T[::-1], -fit.priors.round(6)])
+    if isinstance(normals, Independent):
+        normals = Independent(normals.means[order], normals.variances[order])
+    else:
+        shared = len(normals.covariances) == 1
+        normals = Correlated(normals.means[order], normals.covariances[[0] if shared else order])
+    return Components(fit.priors[order], normals, fit.code_starts, fit.level_shares[order])

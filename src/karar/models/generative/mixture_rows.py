@@ -1,0 +1,84 @@
+"""The columns and rows that a mixture can learn from."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from msgspec import structs
+
+from karar.encoding.block import Block
+from karar.limits import MAX_COEFFICIENTS
+from karar.messages import note
+from karar.messages.generative import CovarianceTooLarge, EmptyRowsSkipped
+from karar.messages.logistic import AliasedTerms, ConstantColumns
+from karar.models.generative import normal_kernels
+from karar.models.generative.covariance import dependent
+from karar.models.slots import mirrored
+from karar.numerics.arrays import Flags, Floats, Ints
+from karar.passes.training import Training
+
+MAX_CORRELATED = MAX_COEFFICIENTS // 10
+
+
+def usable(training: Training, correlated: bool) -> Training:
+    """Without the numbers that would make every covariance singular, and without empty rows."""
+    if constant := _names(training, ~training.profile.varies):
+        note(ConstantColumns(columns=constant))
+        training = _without(training, constant)
+    width = len(training.blueprint.numbers)
+    if correlated and width > MAX_CORRELATED:
+        raise CovarianceTooLarge(terms=width, limit=MAX_CORRELATED)
+    if correlated and width > 1 and (aliased := _names(training, _aliased(training))):
+        note(AliasedTerms(terms=aliased))
+        training = _without(training, aliased)
+    blueprint, rows = training.blueprint, training.profile.rows
+    if len(training.profile.column_gaps(blueprint)) == len(blueprint.inputs):
+        gap_codes = np.array([category.gap_code for category in blueprint.categories], int)
+        filled = training.on(training.rows.map(partial(_filled_rows, gap_codes)))
+        if 0 < filled.profile.rows < rows:
+            note(EmptyRowsSkipped(rows=rows - filled.profile.rows))
+            return filled
+    return training
+
+
+def _aliased(training: Training) -> Flags:
+    """Judged on the complete rows, if there are enough of those to tell."""
+    rows, lower = training.rows.total(partial(_complete_moments, training.profile.mean), _add_pairs)
+    if rows <= 2 * len(lower):
+        return np.zeros(len(lower) - 1, bool)
+    moments = mirrored(lower) / lower[-1, -1]
+    covariance = moments[:-1, :-1] - np.outer(moments[-1, :-1], moments[-1, :-1])
+    noise = 1e-11 * moments.diagonal()[:-1]
+    return dependent(covariance, noise) & (covariance.diagonal() > noise)
+
+
+def _complete_moments(centre: Floats, block: Block) -> tuple[int, Floats]:
+    weights = np.where(np.isnan(block.numbers @ np.ones(len(centre))), 0.0, block.weights)
+    moments = normal_kernels.moments(block.numbers, centre[None], weights[None])
+    return int(np.count_nonzero(weights)), moments[0]
+
+
+def _add_pairs(a: tuple[int, Floats], b: tuple[int, Floats]) -> tuple[int, Floats]:
+    return a[0] + b[0], a[1] + b[1]
+
+
+def _names(training: Training, numbers: Flags) -> list[str]:
+    """Of these numbers, unless no other column would be left."""
+    names = [training.blueprint.numbers[j].name for j in np.flatnonzero(numbers)]
+    return names if len(names) < len(training.blueprint.inputs) else []
+
+
+def _without(training: Training, names: list[str]) -> Training:
+    blueprint = training.blueprint
+    inputs = [column for column in blueprint.inputs if column.name not in names]
+    kept = np.flatnonzero([number.name not in names for number in blueprint.numbers])
+    rows = training.rows.map(partial(_some_numbers, kept))
+    return training.on(rows, structs.replace(blueprint, inputs=inputs))
+
+
+def _some_numbers(kept: Ints, block: Block) -> Block:
+    return replace(block, numbers=block.numbers[:, kept])
+
+
+def _filled_rows(gap_codes: Ints, block: Block) -> Block:
+    return block[~np.isnan(block.numbers).all(axis=1) | (block.codes != gap_codes).any(axis=1)]
