@@ -166,7 +166,7 @@ def test_the_first_turkish_letter_may_come_late(saved):
 def test_batches_end_outside_quotes(saved, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 16)
     monkeypatch.setattr(delimited, "_BATCH_BLOCKS", 1)
-    monkeypatch.delattr(delimited, "_parse_by_line")
+    monkeypatch.delattr(delimited, "rows_by_line")
     path = saved("n;t\n" + '1;"ş\nx;\ny"\n' * 30, encoding="cp1254")
     assert read(path, encoding="cp1254", text="t").rows() == [(1, "ş\nx;\ny")] * 30
 

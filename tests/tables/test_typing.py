@@ -161,7 +161,9 @@ def test_batches_give_the_plan_of_the_whole():
         "b": ["34", "35", "06", "06"],
         "c": ["Evet", "x", "Evet", None],
     }
-    assert_frame_equal(pl.concat(map(plan.apply, batches)), pl.DataFrame(want, strict=False))
+    assert_frame_equal(
+        pl.concat(map(plan.apply, batches)).collect(), pl.DataFrame(want, strict=False)
+    )
 
 
 def test_the_model_decides_kinds_and_names(saved):

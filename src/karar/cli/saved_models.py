@@ -1,13 +1,17 @@
 """Save a model with what it should remember of its file, and read new rows the same way."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from karar.cli.output import tell
 from karar.cli.table_options import TableOptions, scoring_table
 from karar.messages import say
+from karar.messages.progress import activity
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from karar.tables.form import Form, Kind
     from karar.tables.reading import Table
 
@@ -22,7 +26,12 @@ def save_model(model: Any, path: str | None, form: "Form") -> None:
 
 
 def rows_for(
-    model: Any, data: str, table: TableOptions, keep: Iterable[str | None] = ()
+    model: Any,
+    data: str,
+    table: TableOptions,
+    keep: Iterable[str | None] = (),
+    *,
+    streams: bool = False,
 ) -> "Table":
     """Read DATA with the kinds and spellings of the model's own columns."""
     blueprint = model.fitted.blueprint
@@ -31,5 +40,19 @@ def rows_for(
     kinds.update(dict.fromkeys(levels, "category"))
     kinds.update({text.name: "text" for text in blueprint.texts if text.name in kinds})
     return scoring_table(
-        data, table, kinds, levels=levels, trained_on=model.fitted.marks, keep=keep
+        data, table, kinds, levels=levels, trained_on=model.fitted.marks, keep=keep, streams=streams
     )
+
+
+def scored_batches(model: Any, rows: Any, **options: Any) -> "Iterator[pl.DataFrame]":
+    """A frame's or a scan's columns, then those of `model.decide(rows, **options)`."""
+    from karar.passes.scan import Scan
+    from karar.passes.scoring import score_batches
+    from karar.tables.writing import beside
+
+    if not isinstance(rows, Scan):
+        yield beside(rows, model.decide(rows, **options))
+        return
+    batches = score_batches(model.fitted.blueprint, rows.batches, model.decider(**options))
+    with activity(say("Scoring")):
+        yield from itertools.starmap(beside, batches)

@@ -1,18 +1,21 @@
 """How every command is told to read its table."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from karar.messages import note, say
+from karar.messages.progress import activity
+from karar.messages.streaming import SampleDrawn
 from karar.messages.tables import NeededColumn, NotAFeature, TwoRoles
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from karar.tables.form import Form, Kind, Role, Settings
     from karar.tables.reading import Table
+    from karar.tables.workers import Workers
 
 Data = Annotated[
     str,
@@ -37,11 +40,35 @@ class TableOptions:
         Literal["dmy", "mdy"] | None, typer.Option(help="How to read dates such as 01/02/2025.")
     ] = None
     header_row: Annotated[int | None, _option("N", "The row of column names; 0 for none.")] = None
+    sample: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Use only N rows, drawn at random.")
+    ] = None
+    stream: Annotated[
+        bool | None,
+        typer.Option(help="Keep the rows on disk. [default: for large files]", show_default=False),
+    ] = None
+    scheduler: Annotated[str | None, _option("ADDRESS", "Work on this Dask cluster.")] = None
 
     def settings(self) -> "Settings":
         from karar.tables.form import Settings
 
-        return Settings(**asdict(self))
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+    def workers(self, data: str, streams: bool) -> "Workers | None":
+        from karar.cli.streaming import workers_for
+
+        streams = streams or self.sample is not None
+        return workers_for(data, self.stream, self.scheduler, streams=streams)
+
+    def sampled(self, read: "Table") -> "Table":
+        if self.sample is None:
+            return read
+        from karar.passes.scan import sample_of
+        from karar.tables.batches import Batches
+
+        if self.sample < read.batches.height:
+            note(SampleDrawn(rows=self.sample, table_rows=read.batches.height))
+        return replace(read, batches=Batches.of(sample_of(read.batches, self.sample)))
 
 
 @dataclass(frozen=True)
@@ -57,37 +84,69 @@ class ColumnOptions:
 
 @dataclass(frozen=True)
 class Training:
-    """A table to learn from."""
+    """A table to learn from. `frame` and `whole` are Polars frames or, if it streams, `Scan`s."""
 
-    frame: "pl.DataFrame"  # the features and the kept columns
-    whole: "pl.DataFrame"  # with the excluded columns too, for an output
+    table: "Table"
     kept: dict[str, str]  # each kept column's name in the frame, by the name it was asked for
-    text: list[str]
-    form: "Form"
     roles: "dict[str, Role]"
+
+    @cached_property
+    def frame(self) -> Any:
+        """The features and the kept columns."""
+        from karar.passes.scan import scan_of
+        from karar.tables.form import Role
+
+        used = [name for name, role in self.roles.items() if role is not Role.CARRIED]
+        if self.table.batches.in_memory:
+            return self.whole[used]
+        return scan_of(replace(self.table, batches=self.table.batches.select(used)))
+
+    @cached_property
+    def whole(self) -> Any:
+        """With the excluded columns too, for an output."""
+        from karar.passes.scan import frame_or_scan
+
+        return frame_or_scan(self.table)
+
+    @property
+    def text(self) -> list[str]:
+        from karar.tables.form import Role
+
+        return [name for name, role in self.roles.items() if role is Role.TEXT]
+
+    @property
+    def form(self) -> "Form":
+        return self.table.form
 
 
 def training_table(
-    data: str, table: TableOptions, columns: ColumnOptions, keep: Iterable[str | None] = ()
+    data: str,
+    table: TableOptions,
+    columns: ColumnOptions,
+    keep: Iterable[str | None] = (),
+    *,
+    streams: bool = True,
 ) -> Training:
-    """Read DATA. `keep` names the columns with another job, such as the target and the weights."""
-    from karar.tables.form import Role
+    """Read DATA. `keep` names the columns with another job, such as the target and the weights.
+
+    Unless `streams`, the rows are in memory, and a table too large for that is refused.
+    """
     from karar.tables.labels import find_column
     from karar.tables.plan import Request
     from karar.tables.reading import load, typed
     from karar.tables.spellings import note_gap_words
 
-    settings = table.settings()
-    cells = load(data, settings, verbatim=[*(columns.categorical or ()), *(columns.text or ())])
-    names = cells.frame.columns
-    kept = {name: find_column(name, names) for name in keep if name is not None}
-    roles = column_roles(names, columns, kept.values())
-    read = typed(cells, settings, Request(roles))
-    for name in kept.values():
-        note_gap_words(read.frame[name])
-    used = [name for name in names if roles[name] is not Role.CARRIED]
-    text = [name for name in names if roles[name] is Role.TEXT]
-    return Training(read.frame[used], read.frame, kept, text, read.form, roles)
+    settings, workers = table.settings(), table.workers(data, streams)
+    verbatim = [*(columns.categorical or ()), *(columns.text or ())]
+    with activity(say("Reading")):
+        cells = load(data, settings, verbatim, workers=workers)
+        names = cells.batches.columns
+        kept = {name: find_column(name, names) for name in keep if name is not None}
+        roles = column_roles(names, columns, kept.values())
+        read = table.sampled(typed(cells, settings, Request(roles)))
+        for name in kept.values():
+            note_gap_words(read.batches.select([name]))
+    return Training(read, kept, roles)
 
 
 def scoring_table(
@@ -98,14 +157,18 @@ def scoring_table(
     levels: Mapping[str, Collection[str]] | None = None,
     trained_on: str | None = None,
     keep: Iterable[str | None] = (),
+    streams: bool = False,
 ) -> "Table":
-    """Read DATA for a model; see `read_for_model`."""
+    """Read DATA for a model; see `read_for_model` and `training_table`."""
     from karar.tables.reading import read_for_model
 
     kept = [name for name in keep if name is not None]
-    return read_for_model(
-        data, kinds, table.settings(), levels=levels, trained_on=trained_on, keep=kept
-    )
+    settings, workers = table.settings(), table.workers(data, streams)
+    with activity(say("Reading")):
+        read = read_for_model(
+            data, kinds, settings, levels=levels, trained_on=trained_on, keep=kept, workers=workers
+        )
+        return table.sampled(read)
 
 
 def column_roles(

@@ -21,6 +21,7 @@ from karar.models.base import Model
 from karar.numerics.arrays import Floats
 from karar.numerics.threads import serial_blas
 from karar.passes.memory import table_in_memory
+from karar.passes.scan import is_large, large_table
 from karar.passes.scoring import score
 from karar.passes.source import Table
 from karar.passes.training import Recipe, Training, prepare
@@ -88,8 +89,8 @@ class Learner(Generic[M]):
         return self._table(X, beside), target, weight
 
     def _table(self, X: Any, beside: dict[str, Any], names: list[str] | None = None) -> Table:
-        if isinstance(X, Table):
-            return X
+        if is_large(X):
+            return large_table(X, beside, names)
         return table_in_memory(X if is_frame(X) else self._array(X), beside, names)
 
     def _array(self, X: Any) -> Any:

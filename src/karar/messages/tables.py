@@ -369,3 +369,26 @@ class InputColumnRenamed(Note):
 class NotAFeature(KararError):
     column: str
     text = phrase("{column!r} is given a kind, but is not among --features. Add it there too.")
+
+
+class CutShort(KararError):
+    path: str
+    cells: int
+    columns: int
+    text = phrase(
+        "{path!r} stops in the middle of its last row, after {cells} of {columns} cells, so it "
+        "seems to have been cut short. Copy it again or, if the row is whole, end it with a line "
+        "break."
+    )
+
+
+class DashesSkipped(Note):
+    text = phrase("The row below the header holds only dashes, and was left out.")
+
+
+class OrderLost(Note):
+    columns: list[str]
+    text = phrase(
+        "pandas saved {columns!r} with an order of levels, which only PyArrow can read, so they "
+        "were read without one. To keep it: pip install pyarrow"
+    )

@@ -1,12 +1,13 @@
 """New rows through a fitted blueprint."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import polars as pl
 
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
@@ -17,6 +18,8 @@ from karar.messages.encoding import AbsentColumns, GapsWithoutEvidence, UnseenLe
 from karar.numerics.moments import count_beyond
 from karar.numerics.threads import serial_blas
 from karar.passes.source import Table
+from karar.passes.streamed import parts_of
+from karar.tables.batches import Batches
 from karar.tables.labels import match_column
 from karar.tables.parts import Part
 
@@ -64,6 +67,33 @@ def score(blueprint: Blueprint, table: Table, step: Callable[[Block, Part], T]) 
         )
     scored.unknowns.announce()
     return scored.results
+
+
+def score_batches(
+    blueprint: Blueprint, batches: Batches, step: Callable[[Block, Part], pl.DataFrame]
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Each batch beside its results, a few at a time. The notes come once, after the last."""
+    scorer = partial(score_part, blueprint, renames(blueprint, batches.blank.schema), step)
+    placed = zip(batches.jobs(), batches.first_rows, strict=True)
+    jobs = [job.then(partial(_placed, first_row)) for job, first_row in placed]
+    unknowns = Unknowns()
+    with serial_blas():
+        for frame, scored in batches.workers.each(jobs, partial(_score_batch, scorer)):
+            unknowns += scored.unknowns
+            yield frame, pl.concat(scored.results)
+    unknowns.announce()
+
+
+def _placed(first_row: int, frame: pl.DataFrame) -> tuple[int, pl.DataFrame]:
+    return first_row, frame
+
+
+def _score_batch(
+    scorer: Callable[[Part], Scored[T]], batch: tuple[int, pl.DataFrame]
+) -> tuple[pl.DataFrame, Scored[T]]:
+    first_row, frame = batch
+    parts = parts_of(frame.columns, first_row, frame)
+    return frame, sum(map(scorer, parts), Scored([], Unknowns()))
 
 
 def renames(blueprint: Blueprint, schema: Mapping[str, Any]) -> dict[str, str]:

@@ -3,7 +3,10 @@
 import errno
 import os
 import shutil
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -67,8 +70,23 @@ def _reads(source: PathLike, target: Path) -> bool:
 @contextmanager
 def _draft(name: str, folder: Path | None) -> Iterator[Path]:
     """A file in a folder of its own keeps its name, and is made with the usual permissions."""
-    with tempfile.TemporaryDirectory(prefix=".karar-", dir=folder) as private:
+    with _tidy_exit(), tempfile.TemporaryDirectory(prefix=".karar-", dir=folder) as private:
         yield Path(private, name)
+
+
+@contextmanager
+def _tidy_exit() -> Iterator[None]:
+    """Let a request to terminate unwind the stack, as Ctrl-C does, unless it has a handler."""
+    in_main = threading.current_thread() is threading.main_thread()
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    unhandled = [s for s in known if in_main and signal.getsignal(s) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _is_stream(target: Path) -> bool:

@@ -5,18 +5,27 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 import chardet
 import polars as pl
 
-from karar.messages.tables import TooManyCells, UnclosedQuote, UnknownFormat, WrongEncoding
+from karar.messages.tables import (
+    CutShort,
+    TooManyCells,
+    UnclosedQuote,
+    UnknownFormat,
+    WrongEncoding,
+)
 from karar.tables import layout
+from karar.tables.batches import Batches
+from karar.tables.body import body, without_repeats
 from karar.tables.form import Cells, Form, Settings
 from karar.tables.identifiers import named_like_code, named_like_identifier
 from karar.tables.labels import match_column
@@ -31,6 +40,9 @@ _PLAIN = re.compile(r"-?[0-9.]*(?:e[-+]?[0-9]+)?")
 _BLOCK = 1 << 16
 _BATCH_BLOCKS = 64
 _SAMPLE_LINES = 40
+_BY_LINE_CELLS = 1_000_000
+# A quote that stays open for so many lines is a stray one, such as the inch sign of `5" disk`.
+_LONGEST_CELL_LINES = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,19 +58,77 @@ class Layout:
     first_rows: list[list[str]]
     spaced_quotes: bool  # as in `1, "x"`, where Polars would keep the quotes
 
+    def schema(self, floats: Collection[str] = ()) -> dict[str, type[pl.DataType]]:
+        return {name: pl.Float64 if name in floats else pl.String for name in self.names}
 
-def read_delimited(source: Source, settings: Settings, verbatim: Collection[str]) -> Cells:
+
+class Refused(Exception):
+    """Polars cannot read the rows in the way that was tried."""
+
+
+class Parser:
+    """Reads all rows into memory, in either of two ways."""
+
+    def __init__(self, source: Source, found: Layout) -> None:
+        self.source, self.found = source, found
+
+    def quickly(self, floats: Collection[str]) -> Batches:
+        source, found = self.source, self.found
+        parse = partial(parse_text, found, floats)
+        if found.encoding.startswith("utf-8") and not _has_bare_returns(source, found.encoding):
+            return Batches.of(parse(source.whole(), found.skipped_lines))
+        with ThreadPoolExecutor(1) as parser:  # One batch is parsed as the next is decoded.
+            texts = utf8_batches(source, found, _BATCH_BLOCKS)
+            return Batches.of(pl.concat(parser.map(parse, texts)))
+
+    def by_line(self) -> Batches:
+        return Batches.of(pl.concat(rows_by_line(self.source, self.found)))
+
+
+def read_delimited(
+    source: Source,
+    settings: Settings,
+    verbatim: Collection[str],
+    parser: Callable[[Source, Layout], Parser] = Parser,
+) -> Cells:
     """Cells as text; but columns of plain decimals not named in `verbatim` may come as floats."""
     found = find_layout(source, settings)
     floats = [] if settings.decimal == "," else _plain_decimals(found, verbatim)
     with _decoding(source, found.encoding):
-        cells = _parse(source, found, floats) if floats else None
-        form = found.form if cells is None else replace(found.form, decimal=".")
-        if cells is None:
-            cells = _parse(source, found)
-        if cells is None:
-            cells = _parse_by_line(source, found)
-    return Cells(layout.body(cells, found.header), form)
+        cells = _parsed(parser(source, found), floats)
+    rows = body(cells, found.header)
+    _check_last_row(source, found, cells, rows)
+    has_floats = pl.Float64 in cells.blank.dtypes
+    return Cells(rows, replace(found.form, decimal=".") if has_floats else found.form)
+
+
+def _parsed(parser: Parser, floats: Collection[str]) -> Batches:
+    attempts = [floats, ()] if floats else [floats]
+    for as_floats in () if parser.found.spaced_quotes else attempts:
+        with suppress(Refused):
+            return parser.quickly(as_floats)
+    return parser.by_line()
+
+
+def _check_last_row(source: Source, found: Layout, cells: Batches, rows: Batches) -> None:
+    """A short last row with no line break after it, below whole rows, is a copy that broke off."""
+    width = len(found.header)
+    if not rows.height or any(0 < len(row) < width for row in found.first_rows[:-1]):
+        return
+    last = cells.between(cells.height - 1, cells.height).collect()
+    if last.item(0, width - 1) is not None:
+        return
+    if not last[rows.columns].equals(rows.between(rows.height - 1, rows.height).collect()):
+        return  # It is a footer, or empty.
+    with source.open() as stream:
+        mark = stream.read(4)  # The byte-order mark, if there is one, says how to decode the end.
+        stream.seek(max(4, (stream.seek(0, io.SEEK_END) - _BLOCK) // 4 * 4))
+        text = (mark + stream.read()).decode(found.encoding, errors="replace")
+    line = re.split("[\r\n]", text)[-1]
+    count = len(next(csv.reader([line], delimiter=found.separator)))
+    is_whole_line = line.count('"') % 2 == 0 and len(line) < _BLOCK / 8
+    if is_whole_line and 0 < count < width:
+        raise CutShort(path=source.name, cells=count, columns=width)
 
 
 def find_layout(source: Source, settings: Settings) -> Layout:
@@ -158,53 +228,69 @@ def _plain_decimals(found: Layout, verbatim: Collection[str]) -> list[str]:
     ]
 
 
-def _parse(source: Source, found: Layout, floats: Collection[str] = ()) -> pl.DataFrame | None:
-    """All rows, or None if Polars cannot read them so."""
-    if found.spaced_quotes:
-        return None
-    schema = dict.fromkeys(found.names, pl.String) | dict.fromkeys(floats, pl.Float64)
-
-    def parse(text: Path | bytes, skipped: int = 0) -> pl.DataFrame:
-        return pl.read_csv(
+def parse_text(
+    found: Layout, floats: Collection[str], text: Path | bytes, skipped_lines: int = 0
+) -> pl.DataFrame:
+    try:
+        cells = pl.read_csv(
             text,
             has_header=False,
             separator=found.separator,
-            skip_lines=skipped,
-            schema=schema,
+            skip_lines=skipped_lines,
+            schema=found.schema(floats),
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
         )
-
-    try:
-        if found.encoding.startswith("utf-8") and not _has_bare_returns(source, found.encoding):
-            cells = parse(source.whole(), found.skipped_lines)
-        else:
-            with ThreadPoolExecutor(1) as parser:  # One batch is parsed as the next is decoded.
-                cells = pl.concat(parser.map(parse, utf8_batches(source, found)))
     except pl.exceptions.PolarsError:
-        return None
+        raise Refused from None
     if any((extra.str.strip_chars() != "").any() for extra in cells[:, len(found.header) :]):
-        return None
-    return cells.with_columns(cells[n].fill_nan(None) for n in floats if cells[n].is_nan().any())
+        raise Refused
+    cells = cells.with_columns(cells[n].fill_nan(None) for n in floats if cells[n].is_nan().any())
+    return without_repeats(cells, found.header)
 
 
-def utf8_batches(source: Source, found: Layout) -> Iterator[bytes]:
-    """The text below the header, a few megabytes of whole rows at a time."""
+def utf8_batches(source: Source, found: Layout, blocks: int) -> Iterator[bytes]:
+    """The text below the header, so many blocks of whole rows at a time."""
+    with _open_rows(source, found) as text:
+        yield _next_batch(text, blocks)
+        yield from iter(partial(_next_batch, text, blocks), b"")
+
+
+def batch_starts(source: Source, found: Layout, blocks: int) -> list[int]:
+    """Where each of `utf8_batches` begins, so that `batch_at` can read them in any order."""
+    with _open_rows(source, found) as text:
+        starts = [text.tell()]
+        while _next_batch(text, blocks):
+            starts.append(text.tell())
+    return starts[:-1] or starts
+
+
+def batch_at(source: Source, found: Layout, blocks: int, start: int) -> bytes:
+    with _open_rows(source, found) as text:
+        text.seek(start)
+        return _next_batch(text, blocks)
+
+
+@contextmanager
+def _open_rows(source: Source, found: Layout) -> Iterator[IO[str]]:
     newline = None if _has_bare_returns(source, found.encoding) else "\n"
     with _open_text(source, found.encoding, newline) as text:
         for _ in range(found.skipped_lines):
             text.readline()
-        while True:
-            blocks = [text.read(_BLOCK).encode() for _ in range(_BATCH_BLOCKS)]
-            blocks.append(text.readline().encode())
-            quotes = sum(block.count(b'"') for block in blocks if b'"' in block)
-            while quotes % 2 and blocks[-1]:  # A quoted cell goes on in the next line.
-                blocks.append(text.readline().encode())
-                quotes += blocks[-1].count(b'"')
-            yield b"".join(blocks)
-            if not blocks[-1]:
-                return
+        yield text
+
+
+def _next_batch(text: IO[str], blocks: int) -> bytes:
+    pieces = [text.read(_BLOCK).encode() for _ in range(blocks)]
+    pieces.append(text.readline().encode())
+    quotes = sum(piece.count(b'"') for piece in pieces if b'"' in piece)
+    while quotes % 2 and pieces[-1]:  # A quoted cell goes on in the next line.
+        if len(pieces) > blocks + _LONGEST_CELL_LINES:
+            raise Refused
+        pieces.append(text.readline().encode())
+        quotes += pieces[-1].count(b'"')
+    return b"".join(pieces)
 
 
 def _has_bare_returns(source: Source, encoding: str) -> bool:
@@ -213,12 +299,20 @@ def _has_bare_returns(source: Source, encoding: str) -> bool:
         return "\r" in text.read(_BLOCK).replace("\r\n", "")[:-1]
 
 
-def _parse_by_line(source: Source, found: Layout) -> pl.DataFrame:
+def rows_by_line(source: Source, found: Layout) -> Iterator[pl.DataFrame]:
     """Polars names no line when it refuses a file, and it refuses the bare quote of `5" disk`."""
-    width, rows = len(found.names), []
+    width = len(found.names)
+    rows: list[list[str | None]] = []
+
+    def cells() -> pl.DataFrame:
+        return without_repeats(pl.DataFrame(rows, found.schema(), orient="row"), found.header)
+
     with _open_text(source, found.encoding) as text:
         for line, row in _records(iter(text), found.separator, source.name):
             if line > found.skipped_lines:
                 _check_width(row, len(found.header), line, source.name, found.separator)
                 rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
-    return pl.DataFrame(rows, dict.fromkeys(found.names, pl.String), orient="row")
+            if len(rows) * width >= _BY_LINE_CELLS:
+                yield cells()
+                rows.clear()
+    yield cells()

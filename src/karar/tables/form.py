@@ -4,15 +4,16 @@ import codecs
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
-from typing import Any, Literal
-
-import polars as pl
+from typing import TYPE_CHECKING, Any, Literal
 
 from karar.messages import say
 from karar.messages.document import Facts, Section
 from karar.messages.options import check_choice, check_count
 from karar.messages.tables import BadSeparator, NotForFormat, UnknownEncoding
 from karar.tables.dates import DateOrder
+
+if TYPE_CHECKING:
+    from karar.tables.batches import Batches
 
 Format = Literal["csv", "excel", "parquet", "spss", "stata"]
 Kind = Literal["number", "category", "text"]
@@ -108,7 +109,7 @@ class Form:
 class Cells:
     """A file's cells under their column names. String columns are yet to be typed."""
 
-    frame: pl.DataFrame
+    batches: "Batches"
     form: Form
     value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
 

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from karar.tables import layout
+from karar.tables.batches import Batches
 from karar.tables.form import NUMBER_ROLES, Cells, Form, Format, Role, Settings
 from karar.tables.labels import label_key, tidy
 from karar.tables.sources import Source, reading_errors
@@ -32,7 +33,7 @@ def read_labelled(source: Source, file_format: Format, settings: Settings) -> Ce
     cells = pl.DataFrame([_plain(values) for values in frame.rename(renamed)])
     labels = {renamed[name]: labels for name, labels in about.variable_value_labels.items()}
     encoding = settings.encoding or about.file_encoding
-    return Cells(cells, Form(source.name, file_format, encoding), labels)
+    return Cells(Batches.of(cells), Form(source.name, file_format, encoding), labels)
 
 
 def with_labels(values: pl.Series, labels: Mapping[Any, str], role: Role) -> pl.Series:

@@ -48,9 +48,8 @@ class Plan:
     columns: list[pl.Expr]
     form: Form
 
-    def apply(self, cells: pl.DataFrame) -> pl.DataFrame:
-        # The streaming engine keeps each step's text in cache: three times as fast as eager.
-        return cells.lazy().select(self.columns).collect(engine="streaming")
+    def apply(self, cells: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
+        return cells.lazy().select(self.columns)
 
 
 def decide(

@@ -2,19 +2,24 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from operator import methodcaller
 
 import polars as pl
 
+from karar.messages.streaming import CannotStream
 from karar.messages.tables import EmptyFile, FilesDiffer, TwoRoles
-from karar.tables import layout
 from karar.tables.atomic import PathLike
+from karar.tables.batches import Batches
 from karar.tables.dates import DateOrder
-from karar.tables.evidence import gather
+from karar.tables.evidence import gather, merge
 from karar.tables.form import NUMBER_ROLES, Cells, Form, Kind, Role, Settings
 from karar.tables.labelled import read_labelled, with_labels
 from karar.tables.labels import find_column, match_column
+from karar.tables.parquet import read_parquet, stream_parquet
 from karar.tables.plan import Request, decide
 from karar.tables.sources import Source, reading_errors, sources
+from karar.tables.workers import Keeper, Workers
 
 _ROLE_OF_KIND = {"number": Role.MODEL_NUMBER, "category": Role.MODEL_LEVELS, "text": Role.TEXT}
 _OPTION_OF_ROLE = {Role.CATEGORY: "--categorical", Role.NUMBER: "--numeric", Role.TEXT: "--text"}
@@ -24,8 +29,12 @@ _OPTION_OF_ROLE = {Role.CATEGORY: "--categorical", Role.NUMBER: "--numeric", Rol
 class Table:
     """Typed rows, and how their file was written."""
 
-    frame: pl.DataFrame
+    batches: Batches
     form: Form
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        return self.batches.collect()
 
 
 def read(
@@ -61,10 +70,21 @@ def read(
     text : Columns to leave exactly as typed.
     """
     settings = Settings(sheet, encoding, separator, decimal, date_order, header_row)
+    return read_as_named(path, settings, categorical, numeric, text).frame
+
+
+def read_as_named(
+    path: PathLike,
+    settings: Settings,
+    categorical: Iterable[str],
+    numeric: Iterable[str],
+    text: Iterable[str],
+    workers: Workers | None = None,
+) -> Table:
     categorical, text = _listed(categorical), _listed(text)
-    cells = load(path, settings, verbatim=categorical + text)
-    roles = named_roles(cells.frame.columns, categorical, numeric, text)
-    return typed(cells, settings, Request(roles)).frame
+    cells = load(path, settings, categorical + text, workers=workers)
+    roles = named_roles(cells.batches.columns, categorical, numeric, text)
+    return typed(cells, settings, Request(roles))
 
 
 def read_for_model(
@@ -75,6 +95,7 @@ def read_for_model(
     levels: Mapping[str, Collection[str]] | None = None,
     trained_on: str | None = None,
     keep: Iterable[str] = (),
+    workers: Workers | None = None,
 ) -> Table:
     """Read rows to score. The model's columns get its kinds and its names; the rest are carried.
 
@@ -83,7 +104,7 @@ def read_for_model(
     """
     settings = settings or Settings()
     verbatim = [name for name, kind in kinds.items() if kind != "number"]
-    cells = load(path, settings, verbatim, allow_empty=True)
+    cells = load(path, settings, verbatim, allow_empty=True, workers=workers)
     roles = dict.fromkeys(keep, Role.FOUND) | {
         name: _ROLE_OF_KIND[kind] for name, kind in kinds.items()
     }
@@ -92,41 +113,53 @@ def read_for_model(
 
 
 def load(
-    path: PathLike, settings: Settings, verbatim: Collection[str] = (), *, allow_empty: bool = False
+    path: PathLike,
+    settings: Settings,
+    verbatim: Collection[str] = (),
+    *,
+    allow_empty: bool = False,
+    workers: Workers | None = None,
 ) -> Cells:
     """The cells of a file, or of all files that match a glob.
 
-    `verbatim` names the columns that are wanted as text, even if they look like numbers.
+    `verbatim` names the columns that are wanted as text, even if they look like numbers. The rows
+    are left with the `workers` if there are any, and are otherwise held in memory.
     """
     verbatim = [*verbatim, *(part for name in verbatim for part in name.split(","))]
-    first, *others = (_load_one(source, settings, verbatim) for source in sources(path))
-    frames = [first.frame]
-    for other in others:
-        odd = set(first.frame.columns) ^ set(other.frame.columns)
-        if odd or _dialect(other) != _dialect(first):
-            raise FilesDiffer(path=other.form.path, first=first.form.path, columns=sorted(odd))
-        frames.append(other.frame[first.frame.columns])
-    if others:
-        with reading_errors(str(path), pl.exceptions.PolarsError):
-            frame = pl.concat(frames, how="vertical_relaxed")
-        first = replace(first, frame=frame, form=replace(first.form, path=str(path)))
-    if not first.frame.width or not (first.frame.height or allow_empty):
-        raise EmptyFile(path=first.form.path)
-    return first
+    if workers is None:
+        files = [_load_one(settings, verbatim, source) for source in sources(path)]
+    else:
+        stream = partial(_stream_one, settings, verbatim, workers, workers.keeper())
+        files = workers.side_by_side(stream, sources(path))
+    cells = files[0]
+    if len(files) > 1:
+        batches = _stacked(files).joined()
+        cells = replace(cells, batches=batches, form=replace(cells.form, path=str(path)))
+    if not cells.batches.columns or not (cells.batches.height or allow_empty):
+        raise EmptyFile(path=cells.form.path)
+    return cells
 
 
 def typed(cells: Cells, settings: Settings, request: Request) -> Table:
-    frame = cells.frame.with_columns(
-        with_labels(cells.frame[name], labels, request.role(name))
-        for name, labels in cells.value_labels.items()
-    )
-    frame = frame.with_columns(
-        pl.col(name).cast(pl.String)
-        for name, dtype in frame.schema.items()
+    batches = cells.batches
+    if cells.value_labels:
+        frame = batches.collect()
+        labelled = (
+            with_labels(frame[name], labels, request.role(name))
+            for name, labels in cells.value_labels.items()
+        )
+        batches = Batches.of(frame.with_columns(labelled))
+    if spelled_numbers := {
+        name: pl.String
+        for name, dtype in batches.blank.schema.items()
         if request.role(name) in NUMBER_ROLES and dtype in (pl.Categorical, pl.Enum)
-    )
-    plan = decide(frame.schema, gather(frame), cells.form, settings, request)
-    return Table(plan.apply(frame), plan.form)
+    }:
+        batches = batches.changed(methodcaller("cast", spelled_numbers))
+    schema = batches.blank.schema
+    texts = [name for name, dtype in schema.items() if dtype == pl.String]
+    evidence = batches.select(texts).total(gather, merge) if texts else {}
+    plan = decide(schema, evidence, cells.form, settings, request)
+    return Table(batches.changed(plan.apply).joined(), plan.form)
 
 
 def named_roles(
@@ -154,7 +187,7 @@ def _listed(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _load_one(source: Source, settings: Settings, verbatim: Collection[str]) -> Cells:
+def _load_one(settings: Settings, verbatim: Collection[str], source: Source) -> Cells:
     with reading_errors(source.name):
         file_format = source.format()
         settings.check_apply_to(file_format, source.name)
@@ -167,15 +200,48 @@ def _load_one(source: Source, settings: Settings, verbatim: Collection[str]) -> 
 
             return read_workbook(source, settings)
         if file_format == "parquet":
-            return _read_parquet(source)
+            return read_parquet(source)
         return read_labelled(source, file_format, settings)
 
 
-def _read_parquet(source: Source) -> Cells:
-    with reading_errors(source.name, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        frame = pl.read_parquet(source.whole(), glob=False)
-    frame.columns = layout.column_names(frame.columns, frame.width)
-    return Cells(frame, Form(source.name, "parquet"))
+def _stream_one(
+    settings: Settings, verbatim: Collection[str], workers: Workers, keep: Keeper, source: Source
+) -> Cells:
+    with reading_errors(source.name):
+        if not source.can_stream():
+            raise CannotStream(path=source.name)
+        settings.check_apply_to(source.format(), source.name)
+        if source.format() == "parquet":
+            return stream_parquet(source, workers)
+        from karar.tables.delimited import read_delimited
+        from karar.tables.streamed_text import StreamingParser
+
+        return read_delimited(source, settings, verbatim, partial(StreamingParser, workers, keep))
+
+
+def _stacked(files: Sequence[Cells]) -> Batches:
+    """The files' rows end to end, in the first one's column order and in types that hold all."""
+    first = files[0]
+    blank = first.batches.blank
+    for other in files[1:]:
+        odd = set(blank.columns) ^ set(other.batches.columns)
+        odd = odd or {v.name for v in blank if not _can_join(v, other.batches.blank[v.name])}
+        if odd or _dialect(other) != _dialect(first):
+            raise FilesDiffer(path=other.form.path, first=first.form.path, columns=sorted(odd))
+        blank = pl.concat([blank, other.batches.blank[blank.columns]], how="vertical_relaxed")
+    cast = methodcaller("cast", dict(blank.schema))
+    alike = (file.batches.select(blank.columns).changed(cast) for file in files)
+    return Batches([batch for file in alike for batch in file.items], blank, first.batches.workers)
+
+
+def _can_join(first: pl.Series, second: pl.Series) -> bool:
+    if first.dtype == second.dtype:
+        return True
+    try:
+        pl.concat([first.to_frame(), second.to_frame()], how="vertical_relaxed")
+    except pl.exceptions.PolarsError:
+        return False
+    return True
 
 
 def _dialect(cells: Cells) -> object:
@@ -184,12 +250,12 @@ def _dialect(cells: Cells) -> object:
 
 def _renamed_to(cells: Cells, wanted: Collection[str]) -> Cells:
     """Give columns the spelling of the names that a model knows them by."""
-    present = set(cells.frame.columns)
-    spare = [name for name in cells.frame.columns if name not in wanted]
+    present = set(cells.batches.columns)
+    spare = [name for name in cells.batches.columns if name not in wanted]
     renames = {
         found: name
         for name in wanted
         if name not in present and (found := match_column(name, spare))
     }
     labels = {renames.get(name, name): labels for name, labels in cells.value_labels.items()}
-    return Cells(cells.frame.rename(renames), cells.form, labels)
+    return Cells(cells.batches.changed(methodcaller("rename", renames)), cells.form, labels)

@@ -11,10 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
+import polars as pl
+
 from karar.messages import say
+from karar.messages.streaming import CannotStream, FileChanged, NotOnWorker
 from karar.messages.tables import CannotRead, NoSuchFile, NothingPiped, UnknownFormat
 from karar.tables.atomic import PathLike, matching_files
 from karar.tables.form import Format
+
+POLARS_FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 _GZIP = b"\x1f\x8b"
 _SIGNATURES: dict[bytes, Format] = {
@@ -49,13 +54,13 @@ class Source:
     def open(self) -> IO[bytes]:
         """The bytes, unzipped if need be."""
         raw = io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content
-        if self._is_gzipped():
+        if self.is_gzipped():
             return cast(IO[bytes], gzip.open(raw))
         return raw.open("rb") if isinstance(raw, Path) else raw
 
     def whole(self) -> Path | bytes:
         """The path where a library can map the file itself, or else its bytes."""
-        if not self._is_gzipped():
+        if not self.is_gzipped():
             return self.content
         with self.open() as stream:
             return stream.read()
@@ -72,11 +77,57 @@ class Source:
             raise UnknownFormat(path=self.name)
         return _SUFFIXES.get(suffix, "csv")
 
-    def _is_gzipped(self) -> bool:
+    def can_stream(self) -> bool:
+        if not isinstance(self.content, Path):
+            return False
+        return self.format() == "csv" or (self.format() == "parquet" and not self.is_gzipped())
+
+    def is_gzipped(self) -> bool:
         if isinstance(self.content, bytes):
             return self.content.startswith(_GZIP)
         with self.content.open("rb") as stream:
             return stream.read(2) == _GZIP
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A file as it was when a scan began."""
+
+    name: str
+    path: Path
+    version: tuple[int, int]
+    process: int
+
+    @classmethod
+    def of(cls, source: Source) -> "Stamp":
+        if not (isinstance(source.content, Path) and source.can_stream()):
+            raise CannotStream(path=source.name)
+        return cls(source.name, source.content.absolute(), _version(source.content), os.getpid())
+
+    def source(self) -> Source:
+        self.check()
+        return Source(self.name, self.path)
+
+    def check(self) -> None:
+        if not self.path.exists() and os.getpid() != self.process:
+            raise NotOnWorker(path=str(self.path))
+        if not self.path.exists() or _version(self.path) != self.version:
+            raise FileChanged(path=self.name)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Name the file in any fault, and refuse what was read if the file has changed."""
+        self.check()
+        try:
+            with reading_errors(self.name, *POLARS_FAULTS):
+                yield
+        finally:
+            self.check()
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def sources(pattern: PathLike) -> list[Source]:

@@ -1,5 +1,6 @@
 """Give each level of a category one spelling."""
 
+import operator
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
@@ -8,6 +9,7 @@ import polars as pl
 
 from karar.messages import note
 from karar.messages.tables import GapWordsKept, SpellingsMerged
+from karar.tables.batches import Batches
 from karar.tables.evidence import Evidence
 from karar.tables.gaps import is_blank, is_gap, truth_of
 from karar.tables.identifiers import is_identifier
@@ -50,12 +52,17 @@ def merged_spellings(column: str, counts: Mapping[str, int]) -> Respelling:
     return changes
 
 
-def note_gap_words(labels: pl.Series) -> None:
+def note_gap_words(column: Batches) -> None:
     """R writes NA for an unknown outcome, but NA is also North America."""
-    if labels.dtype == pl.String:
-        short = labels.filter(labels.str.len_chars() <= 4).unique().sort()
+    if column.blank.dtypes == [pl.String]:
+        short = sorted(column.total(_short_labels, operator.or_))
         if words := [word for word in short if is_gap(word) and word not in ("None", "none", "-")]:
-            note(GapWordsKept(column=labels.name, words=words))
+            note(GapWordsKept(column=column.columns[0], words=words))
+
+
+def _short_labels(column: pl.DataFrame) -> set[str]:
+    labels = column.to_series()
+    return set(labels.filter(labels.str.len_chars() <= 4).unique())
 
 
 def toward_levels(cells: Collection[str], levels: Collection[str]) -> Respelling:

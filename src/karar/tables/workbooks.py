@@ -9,6 +9,8 @@ import polars as pl
 from karar.messages import note
 from karar.messages.tables import EmptyFile, SheetChosen, UnknownSheet
 from karar.tables import layout
+from karar.tables.batches import Batches
+from karar.tables.body import body, without_repeats
 from karar.tables.form import Cells, Form, Settings
 from karar.tables.labels import match_column
 from karar.tables.numerals import RAISED_POINT
@@ -27,7 +29,7 @@ def read_workbook(source: Source, settings: Settings) -> Cells:
     header = layout.numbered_names(page.width) if at is None else _as_shown(rows[at])
     page.columns = layout.column_names(header, page.width)
     header_row = None if at is None else at + 1
-    cells = layout.body(page.slice(header_row or 0), header)
+    cells = body(Batches.of(without_repeats(page.slice(header_row or 0), header)), header)
     form = Form(source.name, "excel", header_row=header_row, sheet=sheet)
     return Cells(cells, form)
 

@@ -15,7 +15,7 @@ def inspect(
     from karar.tables.overview import columns_section, overview
 
     read = training_table(data, table, columns)
-    found = [overview(values, read.roles[values.name]) for values in read.whole]
+    found = [overview(read.whole[name], role) for name, role in read.roles.items()]
     if as_json:
         print_json({**asdict(read.form), "rows": read.whole.height, "columns": found})
         return

@@ -1,10 +1,11 @@
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import typer
 
 from karar.cli.model_options import ModelPath
-from karar.cli.output import AsJson, print_json
-from karar.cli.saved_models import rows_for
+from karar.cli.output import AsJson
+from karar.cli.saved_models import rows_for, scored_batches
 from karar.cli.table_options import Data, TableOptions
 from karar.messages.options import DoesNotApply
 
@@ -20,12 +21,16 @@ def predict(
     threshold: Annotated[
         float | None, typer.Option(metavar="P", help="Use this instead of the model's own.")
     ] = None,
+    reasons: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Add each row's N strongest reasons.")
+    ] = None,
     table: TableOptions,
     as_json: AsJson = False,
 ) -> None:
     """Score new rows: the input's columns, then the prediction and each class's probability."""
     from karar.learners.storage import load
-    from karar.tables.writing import beside, check_table_output, write
+    from karar.passes.scan import frame_or_scan
+    from karar.tables.writing import check_table_output, write
 
     if as_json and output:
         raise DoesNotApply(option="--json", setting="--output")
@@ -35,9 +40,25 @@ def predict(
         if not hasattr(model, "threshold"):
             raise DoesNotApply(option="--threshold", setting=model.kind)
         model.threshold = threshold
-    rows = rows_for(model, data, table)
-    scored = beside(rows.frame, model.decide(rows.frame))
+    if reasons is not None and model.fitted.target is None:
+        raise DoesNotApply(option="--reasons", setting=model.kind)
+    options = {"reasons": reasons} if reasons else {}
+    model.decider(**options)  # It refuses a wrong option before a large file is read.
+    rows = rows_for(model, data, table, streams=True)
+    scored = scored_batches(model, frame_or_scan(rows), **options)
     if as_json:
-        print_json(scored)
+        _print_rows(scored)
     else:
-        write([scored], output, like=rows.form)
+        write(scored, output, like=rows.form)
+
+
+def _print_rows(frames: Iterable[Any]) -> None:
+    """One JSON list, with a row on each line."""
+    import msgspec
+
+    before = "["
+    for frame in frames:
+        for row in frame.iter_rows(named=True):
+            print(before, msgspec.json.encode(row, enc_hook=str).decode(), sep="\n  ", end="")
+            before = ","
+    print("[]" if before == "[" else "\n]")

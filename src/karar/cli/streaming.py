@@ -1,0 +1,67 @@
+"""Decide whether a command holds its table in memory, streams it, or sends for a cluster."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from karar.messages.options import DoesNotApply
+from karar.messages.streaming import NeedsAllRows, TooLargeForMemory
+from karar.passes.spill import Threads
+from karar.tables.atomic import matching_files
+from karar.tables.parquet import unpacked_bytes
+from karar.tables.sources import POLARS_FAULTS, Source, reading_errors
+from karar.tables.workers import Workers
+
+LARGE_BYTES = 256_000_000
+# Memory for reading and fitting, over the table's own size; and text's size over its gzipped size.
+WORKING_COPIES, GZIP_RATIO = 4, 4
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def workers_for(
+    data: str, stream: bool | None, scheduler: str | None, *, streams: bool
+) -> Workers | None:
+    """None stands for memory. `streams` says whether the work can do with a batch at a time."""
+    if stream is False:
+        if scheduler is not None:
+            raise DoesNotApply(option="--scheduler", setting="--no-stream")
+        return None
+    if not streams and (stream or scheduler is not None):
+        raise NeedsAllRows(option="--stream" if stream else "--scheduler")
+    if scheduler is not None:
+        from karar.passes.cluster import Cluster
+
+        return Cluster.at(scheduler)
+    if not stream and (size := _streamable_bytes(data)) < LARGE_BYTES:
+        return None
+    if streams:
+        return Threads()
+    if (needed := WORKING_COPIES * size) > (memory := _memory_bytes()):
+        raise TooLargeForMemory(path=data, needed=needed / 1e9, available=memory / 1e9)
+    return None
+
+
+def _streamable_bytes(data: str) -> int:
+    """About how large the table is, or 0 if it can only be read whole."""
+    total = 0
+    with reading_errors(data):
+        files = [] if data == "-" else matching_files(data)
+    for file in files:
+        source = Source(str(file), file)
+        with reading_errors(source.name, *POLARS_FAULTS):
+            if not (file.is_file() and source.can_stream()):
+                return 0
+            if source.format() == "parquet":
+                total += unpacked_bytes(file)
+            else:
+                total += file.stat().st_size * (GZIP_RATIO if source.is_gzipped() else 1)
+    return total
+
+
+def _memory_bytes() -> float:
+    limits = [float("inf")]
+    with suppress(AttributeError, ValueError):  # Windows has no sysconf.
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(OSError, ValueError):  # Without a limit, the file says "max".
+        limits.append(int(_CONTAINER_LIMIT.read_text()))
+    return min(limits)

@@ -1,0 +1,176 @@
+"""Tables that stay on disk, or on a cluster."""
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from karar.messages import say
+from karar.messages.options import check_count
+from karar.messages.progress import activity
+from karar.messages.streaming import ArrayBesideScan, OptionForFiles
+from karar.numerics.arrays import Ints
+from karar.passes.dask_frames import dask_table
+from karar.passes.source import Table
+from karar.passes.spill import Threads
+from karar.passes.streamed import Streamed, parts_of
+from karar.tables import reading
+from karar.tables.atomic import PathLike
+from karar.tables.batches import Batches, kept_batch, unchanged
+from karar.tables.dates import DateOrder
+from karar.tables.form import Settings
+from karar.tables.frames import polars_type
+from karar.tables.labels import find_column
+from karar.tables.workers import Job, Workers
+
+QUERY_BATCH_CELLS = 1 << 22
+
+
+class Scan(Table):
+    """Rows that are not in memory. A model takes one in place of a frame."""
+
+    parts: Streamed[Any]
+
+    def __init__(self, batches: Batches) -> None:
+        placed = zip(batches.jobs(), batches.first_rows, strict=True)
+        jobs = [job.then(partial(parts_of, batches.columns, first)) for job, first in placed]
+        schema = {name: polars_type(dtype) for name, dtype in batches.blank.schema.items()}
+        super().__init__(Streamed(batches.workers, jobs, batches.height), schema)
+        self.batches = batches
+
+    def __repr__(self) -> str:
+        return f"Scan({self.height} rows, columns={self.columns})"
+
+    def __getitem__(self, name: str) -> pl.Series:
+        """One whole column, in memory."""
+        return self.batches.select([find_column(name, self.columns)]).collect().to_series()
+
+    @property
+    def columns(self) -> list[str]:
+        return self.batches.columns
+
+    @property
+    def height(self) -> int:
+        return self.parts.table_rows
+
+    def select(self, *names: str) -> "Scan":
+        """With only these columns."""
+        return Scan(self.batches.select([find_column(name, self.columns) for name in names]))
+
+    def drop(self, *names: str) -> "Scan":
+        """Without these columns."""
+        dropped = {find_column(name, self.columns) for name in names}
+        return self.select(*(name for name in self.columns if name not in dropped))
+
+    def sample(self, rows: int, seed: int = 0) -> pl.DataFrame:
+        """A frame of so many rows, drawn evenly from all files and left in their order."""
+        return sample_of(self.batches, rows, seed)
+
+
+def scan(
+    path: PathLike | pl.LazyFrame,
+    *,
+    client: Any = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: DateOrder | None = None,
+    header_row: int | None = None,
+    categorical: Iterable[str] = (),
+    numeric: Iterable[str] = (),
+    text: Iterable[str] = (),
+) -> Scan:
+    """Open CSV or Parquet files of any size, to fit or score in bounded memory.
+
+    The files are read by the rules of `karar.read`, whose options these are. Give the result to
+    a model as `X`, with `y` and `sample_weight` as column names.
+
+    Parameters
+    ----------
+    path : A file, a glob of files with the same columns, or a Polars LazyFrame.
+    client : A `dask.distributed.Client`, whose workers then read the files and do the work.
+    """
+    settings = Settings(None, encoding, separator, decimal, date_order, header_row)
+    if isinstance(path, pl.LazyFrame):
+        named = {"categorical": categorical, "numeric": numeric, "text": text}
+        for option, value in {"client": client, **asdict(settings), **named}.items():
+            if value not in (None, (), []):
+                raise OptionForFiles(option=option)
+        return _scan_query(path)
+    with activity(say("Reading")):
+        workers = _workers(client)
+        return scan_of(reading.read_as_named(path, settings, categorical, numeric, text, workers))
+
+
+def scan_of(table: reading.Table) -> Scan:
+    """Parquet is read afresh for each pass. Text costs more to type, so that is done once."""
+    with activity(say("Reading")):
+        return Scan(table.batches.kept() if table.form.format == "csv" else table.batches)
+
+
+def frame_or_scan(table: reading.Table) -> pl.DataFrame | Scan:
+    """For a single pass over the rows, wherever they are."""
+    return table.frame if table.batches.in_memory else Scan(table.batches)
+
+
+def is_large(X: object) -> bool:
+    """Whether X is one of the tables that are not held in memory."""
+    is_dask_frame = hasattr(type(X), "to_delayed") and hasattr(type(X), "columns")
+    return isinstance(X, Table | pl.LazyFrame) or is_dask_frame
+
+
+def large_table(X: Any, beside: Mapping[str, Any], names: Sequence[str] | None) -> Table:
+    """What `table_in_memory` is for other tables."""
+    if not isinstance(X, Table | pl.LazyFrame):
+        return dask_table(X, beside, names)
+    for key in beside:
+        raise ArrayBesideScan(argument=key.lstrip("\0"))
+    table = _scan_query(X) if isinstance(X, pl.LazyFrame) else X
+    if names is None or not isinstance(table, Scan):
+        return table
+    renamed = operator.methodcaller("rename", dict(zip(table.columns, names, strict=True)))
+    return Scan(table.batches.changed(renamed))
+
+
+def sample_of(batches: Batches, rows: int, seed: int = 0) -> pl.DataFrame:
+    check_count("--sample", rows, 1, 2**62)
+    if rows >= batches.height:
+        return batches.collect()
+    drawn = np.sort(np.random.default_rng(seed).choice(batches.height, rows, False, shuffle=False))
+    firsts = batches.first_rows
+    shares = np.split(drawn, np.searchsorted(drawn, firsts[1:]))
+    jobs = [
+        job.then(partial(_rows_at, share - first))
+        for job, share, first in zip(batches.jobs(), shares, firsts, strict=True)
+        if len(share)
+    ]
+    with activity(say("Sampling")):
+        return pl.concat(batches.workers.each(jobs, unchanged), rechunk=True)
+
+
+def _rows_at(positions: Ints, frame: pl.DataFrame) -> pl.DataFrame:
+    """Through bytes, since gathered text would keep all the batch's text alive."""
+    copy = frame[positions].write_ipc(None, compat_level=pl.CompatLevel.oldest())
+    return pl.read_ipc(copy.getvalue())
+
+
+def _workers(client: Any) -> Workers:
+    if client is None:
+        return Threads()
+    from karar.passes.cluster import Cluster
+
+    return Cluster(client)
+
+
+def _scan_query(query: pl.LazyFrame) -> Scan:
+    """The query runs once, since another run may give other rows or another order."""
+    blank, threads = query.clear().collect(), Threads()
+    frames = query.collect_batches(chunk_size=max(QUERY_BATCH_CELLS // max(blank.width, 1), 1))
+    with activity(say("Reading")):
+        kept = threads.keeper()(map(Job, frames), unchanged)
+    items = [kept_batch(batch, None) for batch in kept]
+    return Scan(Batches(items, blank, threads) if items else Batches.of(blank))

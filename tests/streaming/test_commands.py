@@ -1,0 +1,87 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import karar
+from karar.cli import streaming
+from karar.cli.table_options import ColumnOptions, TableOptions, training_table
+from karar.messages import streaming as said
+from karar.passes.scan import Scan
+
+
+@pytest.fixture
+def model_path(loans, tmp_path):
+    """It has never seen the region `north`."""
+    karar.Logistic().fit(loans.filter(pl.col("region") != "north"), "risk").save(tmp_path / "m")
+    return tmp_path / "m"
+
+
+@pytest.fixture(params=["--stream", "--scheduler"])
+def away(request, client):
+    return (
+        ["--stream"] if request.param == "--stream" else ["--scheduler", client.scheduler.address]
+    )
+
+
+def test_fit(away, cli, loans, folder, tmp_path):
+    options = ["--target", "risk", "--exclude", "grade", "--lr-tests", "-o", tmp_path / "m"]
+    result = cli("fit", folder / "part*.csv", *options, *away)
+    assert result.exit_code == 0, result.stderr
+    expected = karar.Logistic().fit(loans.drop("grade"), "risk").predict_proba(loans)
+    np.testing.assert_allclose(karar.load(tmp_path / "m").predict_proba(loans), expected, 0, 1e-7)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_predict_keeps_order_and_notes_once(suffix, away, cli, loans, folder, model_path, tmp_path):
+    output = tmp_path / f"scored.{suffix}"
+    result = cli("predict", model_path, folder / f"part*.{suffix}", "-o", output, *away)
+    assert_frame_equal(karar.read(output), loans.hstack(karar.load(model_path).decide(loans)))
+    [line] = result.stderr.splitlines()
+    assert f"{(loans['region'] == 'north').sum():,}" in line
+
+
+def test_predict_as_json(cli, loans, folder, model_path):
+    rows = json.loads(cli("predict", model_path, folder / "whole.csv", "--json", "--stream").stdout)
+    assert_frame_equal(pl.DataFrame(rows), loans.hstack(karar.load(model_path).decide(loans)))
+
+
+def test_a_late_fault_leaves_no_output(cli, loans, model_path, tmp_path):
+    loans.with_columns(loans["age"].clone().scatter(2_999, np.inf)).write_parquet(tmp_path / "in")
+    result = cli("predict", model_path, tmp_path / "in", "-o", tmp_path / "out.csv", "--stream")
+    assert result.exit_code == 2 and "'age'" in result.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "m"]
+
+
+def test_inspect(cli, folder):
+    whole, streamed = (cli("inspect", folder / "whole.csv", *o).stdout for o in ([], ["--stream"]))
+    assert "3,000" in whole and streamed == whole
+
+
+def test_a_sample_is_the_same_from_memory_and_disk(cli, folder):
+    fit = ["fit", folder / "whole.csv", "--target", "risk", "--sample", 900, "--json"]
+    held, streamed = cli(*fit), cli(*fit, "--stream")
+    assert json.loads(held.stdout)["rows"] == 900
+    assert held.stdout == streamed.stdout
+    assert "900 of the table's 3,000 rows" in held.stderr
+
+
+@pytest.mark.parametrize("pattern", ["whole.csv", "part*.parquet"])
+def test_large_files_stream_by_themselves(pattern, folder, monkeypatch):
+    def rows(streams=True, **options):
+        path = str(folder / pattern)
+        return training_table(path, TableOptions(**options), ColumnOptions(), streams=streams).frame
+
+    assert isinstance(rows(), pl.DataFrame)
+    monkeypatch.setattr(streaming, "LARGE_BYTES", 100_000)
+    assert isinstance(rows(), Scan)
+    assert isinstance(rows(stream=False), pl.DataFrame)
+    assert isinstance(rows(streams=False), pl.DataFrame)
+    with pytest.raises(said.NeedsAllRows, match="--sample N"):
+        rows(streams=False, stream=True)
+    monkeypatch.setattr(streaming, "_memory_bytes", lambda: 200_000)
+    with pytest.raises(said.TooLargeForMemory, match="--sample N"):
+        rows(streams=False)
+    assert rows(streams=False, sample=50).shape == (50, 7)
