@@ -11,7 +11,7 @@ from scipy import sparse
 
 from karar.encoding.block import Block
 from karar.encoding.columns import Category, Number, Sparse, Text
-from karar.encoding.derived import Coded, DerivedCategory, DerivedNumber, Gap
+from karar.encoding.derived import Bins, Coded, DerivedCategory, DerivedNumber, Gap
 from karar.limits import MAX_LEVELS, MAX_MAGNITUDE
 from karar.messages.encoding import NeedsNumber, NotFinite
 from karar.numerics.arrays import Flags, Floats, Ints
@@ -76,8 +76,9 @@ class Blueprint(Struct, frozen=True, dict=True):
     @cached_property
     def gap_terms(self) -> frozenset[str]:
         """The columns whose gaps were fitted."""
-        numeric = [feature.column for feature in self.derived if isinstance(feature, Gap)]
-        return frozenset([*numeric, *(c.name for c in self.input_categories if c.gap_term)])
+        fitted = [c for c in self.categories if isinstance(c, Category | Bins) and c.gap_term]
+        gaps = [feature for feature in self.derived if isinstance(feature, Gap)]
+        return frozenset([*(c.name for c in fitted), *(gap.column for gap in gaps)])
 
     def with_derived(self, features: Sequence[DerivedNumber | DerivedCategory]) -> "Blueprint":
         return structs.replace(self, derived=[*self.derived, *features])

@@ -1,6 +1,6 @@
 """Which estimate a problem gets: maximum likelihood where that exists, or the one asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -85,8 +85,10 @@ def _maximum_likelihood(problem: Problem) -> Solution | list[str]:
     )
     if is_proved_finite(objective, solution):
         return solution
-    terms = separating_terms(objective, problem.coordinates, problem.null)
-    return terms or problem.solved(Penalty(), solution.theta)
+    if terms := separating_terms(objective, problem.coordinates, problem.null):
+        return terms
+    continued = problem.solved(Penalty(), solution.theta)
+    return replace(continued, values=solution.values + continued.values[1:])
 
 
 def _likelihood_or_finite(problem: Problem) -> Estimate:

@@ -14,7 +14,8 @@ from karar.models.logistic.newton import Solution, newton
 from karar.numerics.arrays import Floats
 
 Z_95 = NormalDist().inv_cdf(0.975)
-ROOT_TOLERANCE = 1e-5  # the last correction is still applied, which squares this
+ROOT_TOLERANCE = 3e-4  # the last correction is still applied, which squares this
+HELD_TOLERANCE = 1e-4  # the ratio's error is its square
 MAX_ROOT_STEPS = 60
 
 
@@ -34,7 +35,8 @@ def statistic_for_zero(estimate: Estimate, covariance: Floats, constraints: Floa
     by_quadratic = theta - pull @ np.linalg.solve(constraints @ pull, constraints @ theta)
     by_null = objective.free @ (objective.free.T @ estimate.problem.null)
     start = min(by_quadratic, by_null, key=lambda guess: objective.at(guess).value)
-    return max(2 * (newton(objective, start).point.value - estimate.solution.point.value), 0.0)
+    held = newton(objective, start, tolerance=HELD_TOLERANCE / 10, near=estimate.solution.point)
+    return max(2 * (held.point.value - estimate.solution.point.value), 0.0)
 
 
 def profile_bound(estimate: Estimate, covariance: Floats, row: Floats, side: int) -> float:
@@ -48,7 +50,8 @@ def profile_bound(estimate: Estimate, covariance: Floats, row: Floats, side: int
     inside, outside, distance = 0.0, math.inf, Z_95
     last: tuple[float, Solution] = (0.0, best)
     for _ in range(MAX_ROOT_STEPS):
-        held = newton(objective, last[1].theta + (distance - last[0]) * along, tolerance=1e-6)
+        start = last[1].theta + (distance - last[0]) * along
+        held = newton(objective, start, tolerance=HELD_TOLERANCE, near=last[1].point)
         if not np.isfinite(held.point.value):  # the start was too far off, so come closer first
             distance = (last[0] + distance) / 2
             continue

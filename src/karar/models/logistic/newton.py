@@ -32,12 +32,19 @@ def is_costly(objective: Objective) -> bool:
 
 
 def newton(
-    objective: Objective, start: Floats, max_steps: int = MAX_STEPS, tolerance: float | None = None
+    objective: Objective,
+    start: Floats,
+    max_steps: int = MAX_STEPS,
+    tolerance: float | None = None,
+    near: Point | None = None,
 ) -> Solution:
-    """Derivatives, direction, stopping test, line search. Convergence is judged on all rows."""
+    """Derivatives, direction, stopping test, line search. Convergence is judged on all rows.
+
+    `near` is a point already evaluated, from which Firth's penalty takes its curvature.
+    """
     costly, l1 = is_costly(objective), objective.penalty.l1
     tolerance = tolerance or (COSTLY_TOLERANCE if costly else TOLERANCE)
-    point = objective.at(start)
+    point = objective.at(start, previous=near)
     values, last_change = [point.value], np.inf
     while len(values) <= max_steps and np.isfinite(point.value):
         assert point.hessian is not None

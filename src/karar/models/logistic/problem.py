@@ -103,13 +103,13 @@ class Problem:
     ) -> Solution:
         """The optimum on all rows. A sample only shortens the way there."""
         objective = self.objective.with_penalty(penalty)
+        values: list[float] = []
         if self.is_wide:
             tolerance = WIDE_TOLERANCE * self.training.profile.total_weight
             point, converged, values = wide_minimum(
                 objective, self.null if start is None else start, tolerance
             )
             return Solution(point.theta, point, converged, values)
-        values: list[float] = []
         if start is None and self.sample and is_costly(objective):
             start, values = head_start(objective, self.sample, self.null, self.is_slope)
         solution = newton(objective, self.null if start is None else start, max_steps)
