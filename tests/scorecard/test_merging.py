@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from karar.models.scorecard.merging import CELLS, CUT_COST, Merging, even_starts, weight_of_evidence
+from karar.models.scorecard.merging import (
+    CELLS,
+    CUT_COST,
+    FIRST_CUT_COST,
+    Merging,
+    even_starts,
+    weight_of_evidence,
+)
 
 
 def worth(counts, starts, least, monotonic):
@@ -14,7 +21,8 @@ def worth(counts, starts, least, monotonic):
     if bins.sum(axis=0).min() < least or (monotonic and not (steps > 0).all() | (steps < 0).all()):
         return -np.inf
     by_cell = rates[np.searchsorted(starts, np.arange(counts.shape[1]), side="right")]
-    return binom.logpmf(counts[1], counts.sum(axis=0), by_cell).sum() - CUT_COST * len(starts)
+    cost = FIRST_CUT_COST + CUT_COST * (len(starts) - 1) if starts else 0
+    return binom.logpmf(counts[1], counts.sum(axis=0), by_cell).sum() - cost
 
 
 @pytest.mark.parametrize("monotonic", [True, False])

@@ -9,7 +9,7 @@ from karar.encoding.columns import Text
 from karar.export.record import Record
 from karar.models.evidence import Evidence, Score
 from karar.models.logistic.model import OrdinalRegression
-from karar.numerics.arrays import Floats
+from karar.numerics.arrays import Flags, Floats
 
 TELLING_WORDS = 5
 
@@ -56,14 +56,24 @@ class Explainer:
             return Contest(event, 1 - event)
         return self._against_rival(block, event)
 
-    def base(self, contest: Contest) -> Floats:
-        base, shifts = self.ledger.base, self._shifts
-        own = self._difference(lambda score: base[score] - self._threshold, contest)
-        return own + shifts[contest.toward] - shifts[contest.against]
+    def base(self, block: Block, contest: Contest) -> Floats:
+        base = self._difference(lambda k: self.evidence.base(block, k) - self._threshold, contest)
+        if (impossible := self._impossible(block)).any():
+            priors = self._difference(np.log(self.record.model.priors).take, contest)
+            base = np.where(impossible, priors, base)
+        return base + self._shifts[contest.toward] - self._shifts[contest.against]
 
     def contributions(self, block: Block, contest: Contest) -> Floats:
         """Lines × rows."""
-        return self._difference(lambda score: self.evidence.contributions(block, score), contest)
+        found = self._difference(lambda score: self.evidence.contributions(block, score), contest)
+        found[:, self._impossible(block)] = 0
+        return found
+
+    def _impossible(self, block: Block) -> Flags:
+        """Unsmoothed naive Bayes may rule out every class. The row then has only the priors."""
+        if np.isfinite(self.ledger.levels).all() and np.isfinite(self.ledger.words).all():
+            return np.zeros(len(block), bool)
+        return np.isneginf(self.ledger.scores(block)).all(axis=0)
 
     def telling_words(
         self, block: Block, text: int, contest: Contest, only_toward: bool = False

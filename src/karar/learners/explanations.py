@@ -15,7 +15,7 @@ from karar.learners.explainer import Contest, Explainer
 from karar.messages.explain import NoEffectCurve
 from karar.models.evidence import Line
 from karar.numerics.arrays import Floats, ratio
-from karar.tables.frames import as_column, as_factor, as_numbers
+from karar.tables.frames import as_column, as_numbers
 from karar.tables.labels import find_column
 from karar.tables.parts import Part
 
@@ -26,8 +26,7 @@ CURVE_POINTS = 101
 def by_column(explainer: Explainer, block: Block, part: Part) -> pl.DataFrame:
     """For each row, the base and then each line."""
     contest, rows = explainer.score_contest(block), len(block)
-    base = np.broadcast_to(explainer.base(contest), rows)
-    evidence = np.vstack([base, explainer.contributions(block, contest)])
+    evidence = np.vstack([explainer.base(block, contest), explainer.contributions(block, contest)])
     row, line = np.divmod(np.arange(evidence.size), len(evidence))
     values = [_values(explainer, each, contest, block, part) for each in explainer.lines]
     no_values = pl.Series([None] * rows, dtype=pl.String)
@@ -95,13 +94,13 @@ def effect_curve(explainer: Explainer, column: str, values: Any) -> pl.DataFrame
     cells = as_column(_usual_values(explainer, feature) if values is None else values)
     rows = len(cells)
     numbers = np.full((rows, len(blueprint.input_numbers)), np.nan)
-    codes = np.zeros((rows, len(blueprint.input_categories)), np.uint16)
+    codes = np.tile([category.unseen_code for category in blueprint.input_categories], (rows, 1))
     if isinstance(feature, Number):
         x = numbers[:, blueprint.input_numbers.index(feature)] = as_numbers(cells, feature.name)
         shown = pl.Series(x, nan_to_null=True)
     else:
-        codes[:, blueprint.input_categories.index(feature)] = feature.encode(as_factor(cells))
         shown = label_texts(Part(0, rows, {column: cells}), column, np.arange(rows))
+        codes[:, blueprint.input_categories.index(feature)] = [feature.code(v or "") for v in shown]
     block = Block(np.arange(rows), numbers, codes, np.zeros(rows, np.int32), np.ones(rows))
     block = blueprint.expand(block)
 

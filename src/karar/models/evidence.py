@@ -41,11 +41,28 @@ def lines_of(blueprint: Blueprint) -> list[Line]:
 
 
 class Evidence:
-    """The lines' contributions, which with the ledger's base add up to its scores."""
+    """The lines' contributions, which with the base add up to the ledger's scores.
+
+    A cell that the model skips contributes 0. Naive Bayes then leaves the column out of the
+    average row as well, so it is that row's base which moves.
+    """
 
     def __init__(self, blueprint: Blueprint, ledger: Ledger) -> None:
         self.blueprint, self.ledger = blueprint, ledger
         self.lines = lines_of(blueprint)
+        skipped = np.zeros(blueprint.code_starts[-1], bool)
+        for feature, end in zip(blueprint.categories, blueprint.code_starts[1:], strict=True):
+            skipped[end - 2 : end] = not getattr(feature, "gap_term", False), True
+        self._levels = np.where(skipped, 0.0, ledger.levels)
+        self._skipped_levels = np.where(skipped, ledger.levels, 0.0)
+
+    def base(self, block: Block, score: Score) -> Floats:
+        scores = np.broadcast_to(score, len(block))
+        codes = block.codes + self.blueprint.code_starts[:-1]
+        base = self.ledger.base[scores] + self._skipped_levels[scores[:, None], codes].sum(axis=1)
+        if self.ledger.bells is None:
+            return base
+        return base + (np.isnan(block.numbers) * self.ledger.bells.gaps[scores]).sum(axis=1)
 
     def contributions(self, block: Block, score: Score) -> Floats:
         """Lines × rows."""
@@ -55,7 +72,7 @@ class Evidence:
             for j in line.numbers:
                 total += self._of_number(j, numbers[j], score)
             for j in line.categories:
-                levels = ledger.levels[:, self.blueprint.code_range(j)]
+                levels = self._levels[:, self.blueprint.code_range(j)]
                 one = isinstance(score, int)
                 total += levels[score].take(codes[j]) if one else levels[score, codes[j]]
             for j in line.texts if block.counts is not None else ():
@@ -69,13 +86,14 @@ class Evidence:
     def words(self, block: Block, text: int) -> tuple[Any, Floats]:
         """A text's counts (rows × words), and what one of each word adds (scores × words)."""
         start, stop = self.blueprint.word_starts[text : text + 2]
-        return block.counts[:, start:stop], self.ledger.words[:, start:stop]
+        counts = block.counts[:, start:stop].copy()
+        counts.eliminate_zeros()  # 0 · log 0 would be NaN
+        return counts, self.ledger.words[:, start:stop]
 
     def _of_number(self, j: int, x: Floats, score: Score) -> Floats:
-        ledger, bells, gaps = self.ledger, self.ledger.bells, np.isnan(x)
-        line = ledger.slopes[score, j] * (x - ledger.centres[j])
-        if bells is None:
-            line[gaps] = 0
-            return line
-        z = (x - bells.means[score, j]) / bells.deviations[score, j]
-        return np.where(gaps, bells.gaps[score, j], line + bells.peaks[score, j] - 0.5 * z * z)
+        found = self.ledger.slopes[score, j] * (x - self.ledger.centres[j])
+        if bells := self.ledger.bells:
+            z = (x - bells.means[score, j]) / bells.deviations[score, j]
+            found += bells.peaks[score, j] - 0.5 * z * z
+        found[np.isnan(x)] = 0
+        return found

@@ -12,7 +12,9 @@ from scipy.special import xlogy
 from karar.numerics.arrays import Flags, Floats, Ints, ratio
 
 CELLS = 40
-CUT_COST = 1.0  # the log-likelihood that each further bin must add, as in Akaike's criterion
+# The log-likelihood that a column's first cut must add, as in Akaike's criterion, and that each
+# later one must. Once a trend is there, finer steps predict better than that criterion expects.
+FIRST_CUT_COST, CUT_COST = 1.0, 0.1
 # A bend in the risk is believed if it adds this much, which chance does about once in a thousand
 # columns, and if it is this share of all that the column tells.
 BEND_COST, BEND_SHARE = 8.0, 0.1
@@ -85,8 +87,9 @@ class Merging:
         layers = [np.where(np.arange(len(gains))[:, None] == 0, gains, -np.inf)]
         while len(layers) < min(self.max_bins, len(gains) - 1):
             layers.append(gains + (layers[-1][:, :, None] + barred).max(axis=0))
-        net = [layer[:, -1].max() - single - CUT_COST * b for b, layer in enumerate(layers)]
-        cuts = _first_best(np.array([0.0, *net[1:]]))
+        costs = FIRST_CUT_COST + CUT_COST * np.arange(len(layers) - 1)
+        net = np.append(0, np.array([layer[:, -1].max() for layer in layers[1:]]) - single - costs)
+        cuts = _first_best(net)
         if not cuts:
             return Merger([], 0.0)
         starts = [len(gains) - 1, _first_best(layers[cuts][:, -1])]

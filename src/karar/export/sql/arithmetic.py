@@ -1,0 +1,93 @@
+"""Formulas that mean the same in every engine. Each operand is a leaf or has its brackets."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+
+from sqlglot import exp
+
+Sql = exp.Expression
+
+# PostgreSQL raises an error on underflow, where IEEE arithmetic gives 0.
+LEAST_EXPONENT = -700.0
+_RUN = 16  # engines limit the depth of an expression and the arguments of a function
+
+
+def real(value: float) -> Sql:
+    """With an exponent, or DuckDB would read a decimal."""
+    text = repr(float(value) + 0.0).upper()
+    return exp.Literal(this=text if "E" in text else f"{text}E0", is_string=False)
+
+
+def whole(value: int) -> Sql:
+    return exp.Literal(this=str(int(value)), is_string=False)
+
+
+def total(terms: Sequence[Sql]) -> Sql:
+    def run(some: Sequence[Sql]) -> Sql:
+        return exp.Paren(this=reduce(lambda a, b: exp.Add(this=a, expression=b), some))
+
+    return nested(terms, run)
+
+
+def nested(terms: Sequence[Sql], joined: Callable[[Sequence[Sql]], Sql]) -> Sql:
+    """Join the terms in balanced groups."""
+    while len(terms) > 1:
+        groups = [terms[start : start + _RUN] for start in range(0, len(terms), _RUN)]
+        terms = [joined(group) if len(group) > 1 else group[0] for group in groups]
+    return terms[0]
+
+
+def minus(a: Sql, b: Sql | float) -> Sql:
+    if isinstance(b, Sql):
+        return exp.Paren(this=exp.Sub(this=a, expression=b))
+    return total([a, real(-b)]) if b < 0 else minus(a, real(b)) if b else a
+
+
+def times(*factors: Sql) -> Sql:
+    return reduce(lambda a, b: exp.Mul(this=a, expression=b), factors)
+
+
+def over(a: Sql, b: Sql) -> Sql:
+    return exp.Paren(this=exp.Div(this=a, expression=b, typed=True))
+
+
+def standardised(x: Sql, centre: float, scale: float) -> Sql:
+    return over(minus(x, centre), real(scale))
+
+
+def power(x: Sql, degree: int) -> Sql:
+    return x if degree == 1 else exp.Pow(this=x, expression=whole(degree))
+
+
+def or_else(x: Sql, gap: float) -> Sql:
+    return exp.Coalesce(this=x, expressions=[real(gap)])
+
+
+def is_null(x: Sql) -> Sql:
+    return exp.Is(this=x, expression=exp.Null())
+
+
+def below(a: Sql, b: Sql) -> Sql:
+    return exp.LT(this=a, expression=b)
+
+
+def case(
+    branches: Iterable[tuple[exp.Condition | Sql, Sql]], default: Sql, of: Sql | None = None
+) -> Sql:
+    ifs = [exp.If(this=when, true=then) for when, then in branches]
+    return exp.Case(this=of, ifs=ifs, default=default) if ifs else default
+
+
+def positive_part(x: Sql) -> Sql:
+    return case([(below(x.copy(), real(0)), real(0))], x)
+
+
+def exponential(x: Sql, least: float = LEAST_EXPONENT) -> Sql:
+    """Of a number that is at most 0."""
+    return case([(below(x.copy(), real(least)), real(0))], exp.Exp(this=x))
+
+
+def softplus(x: Sql) -> Sql:
+    """log(1 + exp x) = x₊ + log(1 + exp −|x|)"""
+    tail = exponential(exp.Neg(this=exp.Abs(this=x.copy())))
+    return total([positive_part(x), exp.Ln(this=total([real(1), tail]))])
