@@ -28,9 +28,20 @@ class Deciles(Struct, frozen=True):
         present = rows - np.isnan(ordered).sum(axis=1, keepdims=True)
         ranks = np.maximum(present * np.arange(1, BINS) - 1, 0) // BINS
         edges = np.nan_to_num(np.take_along_axis(ordered, ranks, axis=1))
+        # A value that fills several deciles gets a bin to itself, or a fall from it would not show.
+        fills = (np.diff(edges, append=np.inf) == 0) & (np.diff(edges, prepend=-np.inf) > 0)
+        edges = np.where(fills, np.nextafter(edges, -np.inf), edges)
         at_most = [x.searchsorted(e, side="right") for x, e in zip(ordered, edges, strict=True)]
         cumulative = np.hstack([np.reshape(at_most, edges.shape), present])
         return cls(edges, np.diff(cumulative, prepend=0, append=rows) / rows)
+
+    def counts(self, values: Floats, weights: Floats) -> Floats:
+        """The weight of other values (variables × rows) in each bin."""
+        counts = np.zeros_like(self.shares)
+        for j, (x, edges) in enumerate(zip(values, self.edges, strict=True)):
+            bins = np.where(np.isnan(x), BINS, edges.searchsorted(x))
+            counts[j] = np.bincount(bins, weights, BINS + 1)
+        return counts
 
     def check(self, variables: int) -> None:
         check_array("edges", self.edges, variables, BINS - 1)

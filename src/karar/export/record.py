@@ -10,6 +10,8 @@ from karar.encoding.blueprint import Blueprint
 from karar.encoding.target import Target
 from karar.export.baseline import Baseline
 from karar.messages import Note
+from karar.messages.evaluation import check_share
+from karar.messages.options import check_positive, check_range
 from karar.models.base import Model, check_array
 from karar.numerics.arrays import Floats, Ints
 from karar.numerics.elementary import log_softmax, softmax
@@ -30,6 +32,24 @@ class Calibration(Struct, frozen=True):
         return self.slope * scores + self.shifts[:, None]
 
 
+class Policy(Struct, frozen=True):
+    """What the user asked of a model's decisions."""
+
+    cost: float | None = None  # of a missed event, in false alarms
+    min_sensitivity: float | None = None
+    prevalence: float | None = None  # the event's share where the model will be used
+    calibrate: bool = False
+
+    def __post_init__(self) -> None:
+        if self.cost is not None:
+            check_positive("cost", self.cost)
+        if self.min_sensitivity is not None:
+            check_range("min_sensitivity", self.min_sensitivity, 0, 1)
+            check_positive("min_sensitivity", self.min_sensitivity)
+        if self.prevalence is not None:
+            check_share("prevalence", self.prevalence)
+
+
 class Record(Struct, Generic[M], frozen=True):
     """Results are classes × rows."""
 
@@ -41,9 +61,9 @@ class Record(Struct, Generic[M], frozen=True):
     baseline: Baseline
     notes: list[Note]
     calibration: Calibration | None = None
-    marks: str | None = (
-        None  # the training file's separator and decimal mark, which settle "12.500"
-    )
+    # The training file's separator and decimal mark, which settle "12.500".
+    marks: str | None = None
+    policy: Policy = Policy()
 
     def scores(self, block: Block) -> Floats:
         """Log-probabilities, up to a constant for each row."""

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from karar.cli.decision_options import DecisionOptions, FoldOptions
 from karar.cli.model_options import ModelOptions, ModelOutput, Target, TermOptions, Weights
 from karar.cli.output import AsJson, print_json
 from karar.cli.saved_models import save_model
@@ -37,6 +38,8 @@ def fit(
     output: ModelOutput = None,
     weights: Weights = None,
     options: ModelOptions,
+    decisions: DecisionOptions,
+    folding: FoldOptions,
     terms: TermOptions,
     extras: ExtraTables,
     boundary: Annotated[bool, _flag("--boundary", "Add the decision boundary's equation.")] = False,
@@ -45,19 +48,29 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit a model to a table, print its summary, and save it."""
+    from karar.evaluation.fitting import fit_with_policy
+    from karar.evaluation.policy import needs_held_out
     from karar.tables.atomic import check_output
 
     check_output(output, [data])
-    read = training_table(data, table, columns, [target, weights, options.offset, options.cluster])
-    model = options.learner(terms.terms(read.frame.columns, read.text))
+    policy = decisions.policy()
+    for cut_off in ("cost", "min_sensitivity"):
+        if options.threshold is not None and getattr(policy, cut_off) is not None:
+            raise DoesNotApply(option="--threshold", setting=f"--{cut_off.replace('_', '-')}")
+    kept = [target, weights, options.offset, options.cluster, *folding.columns]
+    streams = options.model != "knn" and not needs_held_out(policy)
+    read = training_table(data, table, columns, kept, streams=streams)
+    model: Any = options.learner(terms.terms(read.frame.columns, read.text))
     wanted = [name for name, asked in {**vars(extras), "boundary": boundary}.items() if asked]
     for name in wanted:
         if not hasattr(model, name):
             raise DoesNotApply(
                 option=f"--{name.replace('_', '-')}", setting=f"--model {options.model}"
             )
-    rows = (read.frame, read.kept[target], weights and read.kept[weights])
-    model.fit(*rows)
+    labels = (read.kept[target], weights and read.kept[weights])
+    model = fit_with_policy(model, (read.frame, *labels), policy, folding.arguments(read))
+    keys = {read.kept[name] for name in folding.columns if name and name != options.cluster}
+    rows = (read.frame.drop(keys) if keys else read.frame, *labels)
     added = {
         name: model.boundary() if name == "boundary" else getattr(model, name)(*rows)
         for name in wanted

@@ -1,0 +1,62 @@
+from typing import Annotated
+
+import typer
+
+from karar.cli.decision_options import DecisionOptions, FoldOptions
+from karar.cli.model_options import Event, ModelOutput, Order, Target, TermOptions, Weights, listed
+from karar.cli.output import AsJson, print_json
+from karar.cli.saved_models import save_model
+from karar.cli.table_options import ColumnOptions, Data, TableOptions, training_table
+
+Models = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        "--models",
+        metavar="NAME",
+        show_default=False,
+        help="Compare only these: logistic, ridge, ridge-splines, ordinal, scorecard, "
+        "naive-bayes, lda, qda, knn, base-rate.",
+    ),
+]
+
+
+def compare(
+    data: Data,
+    *,
+    target: Target,
+    output: ModelOutput = None,
+    event: Event = None,
+    decisions: DecisionOptions,
+    models: Models = None,
+    folding: FoldOptions,
+    weights: Weights = None,
+    order: Order = None,
+    terms: TermOptions,
+    columns: ColumnOptions,
+    table: TableOptions,
+    as_json: AsJson = False,
+) -> None:
+    """Cross-validate several models, say which is best and at what cut-off, and save it."""
+    from karar.evaluation import comparison
+    from karar.tables.atomic import check_output
+
+    check_output(output, [data])
+    decisions.policy()  # refuses a bad value before a long read
+    read = training_table(data, table, columns, [target, weights, *folding.columns], streams=False)
+    result = comparison.compare(
+        read.frame,
+        read.kept[target],
+        weights and read.kept[weights],
+        models=[name for given in models for name in listed(given)] if models else None,
+        event=event,
+        order=None if order is None else listed(order),
+        terms=terms.terms(read.frame.columns, read.text),
+        **vars(decisions),
+        **folding.arguments(read),
+    )
+    if as_json:
+        print_json(result.results())
+    else:
+        print(result.summary())
+    save_model(result.best, output, read.form)

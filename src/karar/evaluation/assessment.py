@@ -1,0 +1,214 @@
+"""From true classes and scores to an `Assessment`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import average_precision_score
+
+from karar.evaluation import curves
+from karar.evaluation.auc import Area, Ranking, mean_area
+from karar.evaluation.calibration import calibration_line
+from karar.evaluation.figures import Assessment
+from karar.evaluation.outcomes import Outcomes, scored_outcomes
+from karar.evaluation.policy import check_policy
+from karar.evaluation.rates import Costs, binary_rates, cheapest_threshold, confusion_of
+from karar.export.record import Policy
+from karar.learners.classifier import DEFAULT_THRESHOLD
+from karar.messages import announce, note, recording
+from karar.messages import evaluation as said
+from karar.messages.encoding import ThresholdNeedsTwoClasses
+from karar.messages.options import check_range
+from karar.numerics.arrays import Floats, Ints, ratio
+
+EPSILON = float(np.finfo(float).eps)
+
+
+def assess(
+    y: Any,
+    score: Any,
+    *,
+    event: Any = None,
+    threshold: float | None = None,
+    cost: float | None = None,
+    sample_weight: Any = None,
+) -> Assessment:
+    """How well scores tell the classes apart and, if they are probabilities, how true they are.
+
+    Parameters
+    ----------
+    y : the true classes
+    score : one value for each row, higher for the event, or the result of `predict_proba`
+        Scores from 0 to 1 are taken for probabilities.
+    event : label
+    threshold : float
+        The event is predicted from this score. For probabilities it is 0.5, or 1 / (1 + cost).
+    cost : float
+        How many false alarms one missed event costs.
+    sample_weight : frequencies
+    """
+    by_class = np.ndim(score) == 2 and np.shape(score)[1] > 1
+    columns = np.asarray(score).T if by_class else [score]
+    named = {f"score[:, {k}]" if by_class else "score": c for k, c in enumerate(columns)}
+    with recording() as notes:
+        outcomes, scores = scored_outcomes(y, named, sample_weight, event)
+        check_policy(Policy(cost), outcomes.target)
+        _check_scores(outcomes, scores)
+        if len(scores) > 2:
+            if threshold is not None:
+                raise ThresholdNeedsTwoClasses
+            result = _many_classes(outcomes, scores, scores.argmax(axis=0), EPSILON)
+        else:
+            result = _given_score(outcomes, scores[outcomes.event * by_class], threshold, cost)
+    announce(notes)
+    return replace(result, notes=notes)
+
+
+def assess_held_out(
+    outcomes: Outcomes,
+    proba: Floats,
+    decisions: Ints,
+    threshold: float,
+    cost: float | None,
+    floor: float,
+) -> Assessment:
+    """Of a model's probabilities (classes × rows) and decisions on rows that it has not seen."""
+    if len(proba) > 2:
+        return _many_classes(outcomes, proba, decisions, floor)
+    ranking = Ranking.of(proba[outcomes.event], outcomes.is_event, outcomes.weights)
+    return Assessment(
+        **_ranked(outcomes, ranking, cost),
+        **losses(outcomes, proba, floor),
+        **_calibration(outcomes, ranking, held_out=True),
+        **_decided(outcomes, decisions, threshold, cost),
+    )
+
+
+def row_log_losses(outcomes: Outcomes, proba: Floats, floor: float) -> Floats:
+    """The true class's probability counts as at least `floor`."""
+    return -np.log(np.maximum(proba[outcomes.labels, np.arange(proba.shape[1])], floor))
+
+
+def losses(outcomes: Outcomes, proba: Floats, floor: float) -> dict[str, Any]:
+    """As in scikit-learn, the Brier score adds over the classes, but is halved for two."""
+    errors = proba - (np.arange(len(proba))[:, None] == outcomes.labels)
+    return {
+        "log_loss": outcomes.mean(row_log_losses(outcomes, proba, floor)),
+        "brier": outcomes.mean((errors**2).sum(axis=0)) / (2 if len(proba) == 2 else 1),
+    }
+
+
+def _check_scores(outcomes: Outcomes, scores: Floats) -> None:
+    classes = len(outcomes.target.classes)
+    if len(scores) == 1 and classes == 2:
+        return
+    adds_up = np.allclose(scores.sum(axis=0), 1, atol=0.01 * classes)  # they may be rounded
+    if len(scores) != classes or scores.min(initial=0) < 0 or not adds_up:
+        raise said.ScoresDoNotFitClasses(classes=outcomes.target.names)
+
+
+def _given_score(
+    outcomes: Outcomes, score: Floats, threshold: float | None, cost: float | None
+) -> Assessment:
+    if not outcomes.class_weights.all():
+        raise said.NoScoredClass(label=outcomes.target.names[outcomes.class_weights.argmin()])
+    ranking = Ranking.of(score, outcomes.is_event, outcomes.weights)
+    figures = _ranked(outcomes, ranking, cost)
+    if figures["auc_ci"][1] < 0.5:
+        note(said.ScoreRunsBackwards(event=outcomes.target.names[outcomes.event]))
+    if score.min() >= 0 and score.max() <= 1:
+        proba = np.array([1 - score, score] if outcomes.event else [score, 1 - score])
+        figures |= losses(outcomes, proba, EPSILON) | _calibration(outcomes, ranking, False)
+        if threshold is None:
+            threshold = DEFAULT_THRESHOLD if cost is None else cheapest_threshold(cost)
+    if threshold is not None:
+        check_range("threshold", threshold, -np.inf, np.inf)
+        decisions = np.where(score >= threshold, outcomes.event, 1 - outcomes.event)
+        figures |= _decided(outcomes, decisions, threshold, cost)
+    elif cost is not None:
+        raise said.NeedsThreshold(option="cost")
+    return Assessment(**figures)
+
+
+def _overall(outcomes: Outcomes, area: Area) -> dict[str, Any]:
+    return {
+        "target": outcomes.target,
+        "rows": len(outcomes.labels),
+        "auc": area.auc,
+        "auc_ci": area.interval(outcomes),
+        "auc_std_err": area.std_err(outcomes),
+    }
+
+
+def _ranked(outcomes: Outcomes, ranking: Ranking, cost: float | None) -> dict[str, Any]:
+    area, average_precision = ranking.area(), np.nan
+    if outcomes.class_weights.all():
+        average_precision = average_precision_score(
+            outcomes.is_event, -ranking.ranks, sample_weight=outcomes.population_weights
+        )
+    return _overall(outcomes, area) | {
+        "prevalence": outcomes.mean(outcomes.is_event),
+        "gini": 2 * area.auc - 1,
+        "ks": curves.kolmogorov_smirnov(ranking),
+        "average_precision": float(average_precision),
+        "curve": curves.cut_off_curve(ranking, outcomes.mean(outcomes.is_event), cost),
+        "gains": curves.gains(outcomes, ranking),
+    }
+
+
+def _calibration(outcomes: Outcomes, ranking: Ranking, held_out: bool) -> dict[str, Any]:
+    intercept, slope, in_the_large = calibration_line(outcomes, ranking.scores[ranking.ranks])
+    curve, test = curves.calibration_bins(outcomes, ranking, held_out)
+    return {
+        "calibration_intercept": intercept,
+        "calibration_slope": slope,
+        "calibration_in_the_large": in_the_large,
+        "calibration_curve": curve,
+        "hosmer_lemeshow": test,
+    }
+
+
+def _decided(
+    outcomes: Outcomes, decisions: Ints, threshold: float, cost: float | None
+) -> dict[str, Any]:
+    confusion = confusion_of(outcomes, decisions)
+    rates = binary_rates(outcomes, confusion)
+    return {
+        "threshold": threshold,
+        "accuracy": outcomes.mean(decisions == outcomes.labels),
+        "balanced_accuracy": (rates["sensitivity"].value + rates["specificity"].value) / 2,
+        "f1": float(_f1(confusion * outcomes.class_factors[:, None])[outcomes.event]),
+        "confusion": confusion,
+        "rates": rates,
+        "costs": None if cost is None else Costs.of(outcomes, decisions, cost),
+    }
+
+
+def _many_classes(outcomes: Outcomes, proba: Floats, decisions: Ints, floor: float) -> Assessment:
+    names, confusion = outcomes.target.names, confusion_of(outcomes, decisions)
+    rankings = [Ranking.of(p, outcomes.labels == k, outcomes.weights) for k, p in enumerate(proba)]
+    areas, rows = [ranking.area() for ranking in rankings], confusion.sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        sensitivity, precision = (confusion.diagonal() / confusion.sum(axis) for axis in (1, 0))
+    f1 = _f1(confusion)
+    by_class = {"class": names, "rows": rows, "auc": [area.auc for area in areas]}
+    by_class |= {"sensitivity": sensitivity, "precision": precision, "f1": f1}
+    return Assessment(
+        **_overall(outcomes, mean_area(areas)),
+        **losses(outcomes, proba, floor),
+        accuracy=outcomes.mean(decisions == outcomes.labels),
+        balanced_accuracy=float(sensitivity[rows > 0].mean()),
+        f1=float(f1[rows > 0].mean()),
+        confusion=confusion,
+        by_class=pl.DataFrame(by_class),
+        class_curves={
+            name: curves.cut_off_curve(ranking, share, None)
+            for name, ranking, share in zip(names, rankings, rows / rows.sum(), strict=True)
+            if share
+        },
+    )
+
+
+def _f1(confusion: Floats) -> Floats:
+    return ratio(2 * confusion.diagonal(), confusion.sum(axis=0) + confusion.sum(axis=1))

@@ -1,0 +1,107 @@
+"""Affine maps of log-probabilities: to measure calibration, and to mend it."""
+
+import math
+
+import numpy as np
+
+from karar.evaluation.outcomes import Outcomes
+from karar.export.record import Calibration
+from karar.numerics.arrays import Floats
+from karar.numerics.elementary import log_softmax
+
+MAX_STEPS, MAX_HALVINGS = 100, 60
+TOLERANCE = 1e-14  # on the mean loss that a Newton step promises to save
+# Scores that tell nothing are flattened, but never turned round.
+LEAST_SLOPE = 1e-3
+
+
+def fitted_calibration(outcomes: Outcomes, scores: Floats) -> Calibration:
+    """The map that gives held-out scores (classes × rows) their least log loss.
+
+    Platt's targets, (n + 1) / (n + 2) in place of 1, keep it finite when the scores separate the
+    classes. No affine map moves a probability of 0, so it is fitted on the other probabilities.
+    """
+    classes, rows = scores.shape
+    possible = np.isfinite(scores)
+    is_class = np.arange(classes)[:, None] == outcomes.labels
+    movable = possible[outcomes.labels, np.arange(rows)] & (possible.sum(axis=0) > 1)
+    if not movable.any():
+        return Calibration(1.0, np.zeros(classes))
+    doubt = 1 / (outcomes.class_weights[outcomes.labels] + 2)
+    targets = np.where(is_class, 1 - doubt, doubt / (classes - 1)) * possible
+    targets = targets[:, movable] / targets[:, movable].sum(axis=0)
+    problem = (scores[:, movable], targets, outcomes.weights[movable])
+    calibration = _affine_fit(*problem)
+    return calibration if calibration.slope > LEAST_SLOPE else _affine_fit(*problem, LEAST_SLOPE)
+
+
+def calibration_line(outcomes: Outcomes, proba: Floats) -> tuple[float, float, float]:
+    """Cox's regression of the event on logit(p): intercept, slope, and the intercept at slope 1.
+
+    Probabilities of 0 and 1 have no logit and are passed over. What cannot be estimated is NaN.
+    """
+    inside = (proba > 0) & (proba < 1)
+    logits = np.log(proba[inside]) - np.log1p(-proba[inside])
+    is_event = outcomes.is_event[inside]
+    if is_event.all() or not is_event.any():
+        return math.nan, math.nan, math.nan
+    scores, targets = np.array([np.zeros_like(logits), logits]), np.array([~is_event, is_event])
+    problem = (scores, targets.astype(float), outcomes.population_weights[inside])
+    in_the_large = float(_affine_fit(*problem, slope=1.0).shifts[1])
+    events, others = logits[is_event], logits[~is_event]
+    if events.min() >= others.max() or others.min() >= events.max():
+        return math.nan, math.nan, in_the_large
+    line = _affine_fit(*problem)
+    return float(line.shifts[1]), line.slope, in_the_large
+
+
+def _affine_fit(
+    scores: Floats, targets: Floats, weights: Floats, slope: float | None = None
+) -> Calibration:
+    """Newton's method on −Σ w · targets · log softmax(slope · scores + shifts), shifts[0] = 0."""
+    barred = np.where(np.isfinite(scores), 0.0, -np.inf)
+    scores = np.where(barred, 0.0, scores - scores.max(axis=0))
+    weights = weights / weights.sum()
+
+    def at(theta: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(theta[0] * scores + theta[1:, None] + barred)
+        return -float((targets * np.where(barred, 0.0, logs)).sum(axis=0) @ weights), np.exp(logs)
+
+    theta = np.zeros(1 + len(scores))  # the slope, then the shifts
+    theta[0] = slope or 0.0
+    free = np.array([slope is None, False, *[True] * (len(scores) - 1)])
+    loss, proba = at(theta)
+    for _ in range(MAX_STEPS):
+        gradient, hessian = _derivatives(scores, targets, weights, proba)
+        step = np.zeros_like(theta)
+        step[free] = -_solved(hessian[np.ix_(free, free)], gradient[free])
+        if -gradient @ step < TOLERANCE:
+            theta = theta + step
+            break
+        for _ in range(MAX_HALVINGS):
+            trial_loss, proba = at(theta + step)
+            if trial_loss <= loss:
+                break
+            step /= 2
+        else:
+            break
+        theta, loss = theta + step, trial_loss
+    return Calibration(float(theta[0]), theta[1:])
+
+
+def _derivatives(
+    scores: Floats, targets: Floats, weights: Floats, proba: Floats
+) -> tuple[Floats, Floats]:
+    """The Hessian is the covariance, under each row's probabilities, of its score and class."""
+    residuals, weighted = (proba - targets) * weights, proba * weights
+    centred = scores - (proba * scores).sum(axis=0)
+    mixed = (weighted * centred).sum(axis=1)
+    shifts = np.diag(weighted.sum(axis=1)) - weighted @ proba.T
+    hessian = np.block([[(weighted * centred**2).sum(), mixed], [mixed[:, None], shifts]])
+    return np.array([(residuals * centred).sum(), *residuals.sum(axis=1)]), hessian
+
+
+def _solved(hessian: Floats, gradient: Floats) -> Floats:
+    """Least squares on a unit diagonal, since scores may be huge, or constant."""
+    scales = np.sqrt(np.maximum(hessian.diagonal(), 1e-18))
+    return np.linalg.lstsq(hessian / np.outer(scales, scales), gradient / scales, 1e-12)[0] / scales

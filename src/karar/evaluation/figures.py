@@ -1,0 +1,109 @@
+"""The figures that say how good one model's scores are."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import polars as pl
+
+from karar.encoding.target import Target
+from karar.evaluation.curves import HosmerLemeshow
+from karar.evaluation.layout import assessment_sections, target_facts
+from karar.evaluation.rates import Costs, Rate
+from karar.messages import Note, say
+from karar.messages.document import Document, Facts, notes_section
+from karar.numerics.arrays import Floats
+
+
+class Summarised:
+    """A result that shows as its summary, in a terminal and in a notebook."""
+
+    def summary(self) -> Document:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Assessment(Summarised):
+    """Intervals are 95%. A figure that does not apply is None; one that the rows cannot give, NaN.
+
+    With more than two classes, `auc` and `f1` are macro averages of each class against the rest.
+    """
+
+    target: Target
+    rows: int
+    auc: float
+    auc_ci: tuple[float, float]
+    auc_std_err: float
+    # Of probabilities.
+    log_loss: float | None = None
+    brier: float | None = None
+    # Of decisions.
+    threshold: float | None = None
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    f1: float | None = None
+    confusion: Floats | None = None  # true × predicted, in the order of the target's classes
+    # Of two classes.
+    prevalence: float | None = None
+    gini: float | None = None
+    ks: float | None = None
+    average_precision: float | None = None
+    rates: dict[str, Rate] = field(default_factory=dict)  # sensitivity, specificity, ppv, npv
+    costs: Costs | None = None
+    calibration_intercept: float | None = None
+    calibration_slope: float | None = None
+    calibration_in_the_large: float | None = None
+    hosmer_lemeshow: HosmerLemeshow | None = None
+    curve: pl.DataFrame | None = None  # threshold, sensitivity, specificity, precision[, cost]
+    calibration_curve: pl.DataFrame | None = None  # rows, predicted, observed, low, high
+    gains: pl.DataFrame | None = None  # decile, lowest_score, event_rate, lift, captured
+    # Of more classes.
+    by_class: pl.DataFrame | None = None  # class, rows, auc, sensitivity, precision, f1
+    class_curves: dict[str, pl.DataFrame] = field(default_factory=dict)  # each like `curve`
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def event(self) -> Any:
+        return None if self.target.event is None else self.target.classes[self.target.event]
+
+    def _rate(self, name: str) -> float | None:
+        return self.rates[name].value if self.rates else None
+
+    @property
+    def sensitivity(self) -> float | None:
+        return self._rate("sensitivity")
+
+    @property
+    def specificity(self) -> float | None:
+        return self._rate("specificity")
+
+    @property
+    def ppv(self) -> float | None:
+        return self._rate("ppv")
+
+    @property
+    def npv(self) -> float | None:
+        return self._rate("npv")
+
+    def summary(self) -> Document:
+        facts = Facts("", target_facts(self.target, self.rows))
+        sections = [facts, *assessment_sections(self), *notes_section(self.notes)]
+        return Document(say("Assessment"), sections)
+
+    def results(self) -> dict[str, Any]:
+        """The figures as plain data, without the curves over all cut-offs."""
+        left_out = ("target", "curve", "class_curves", "notes")
+        figures = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in left_out}
+        figures["rates"] = {name: rate._asdict() for name, rate in self.rates.items()} or None
+        figures["hosmer_lemeshow"] = self.hosmer_lemeshow and self.hosmer_lemeshow._asdict()
+        known = {name: value for name, value in figures.items() if value is not None}
+        return {"classes": self.target.classes, "event": self.event, **known}
+
+
+def plain_notes(notes: list[Note]) -> list[dict[str, Any]]:
+    return [{"kind": type(n).__name__, "message": str(n), **vars(n)} for n in notes]

@@ -1,0 +1,77 @@
+"""The columns that shape the folds: whose each row is, and when it was made."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from karar.encoding.matching import label_text
+from karar.messages.encoding import NeedsValue
+from karar.messages.evaluation import NotAnOrder
+from karar.numerics.arrays import Floats, Ints
+from karar.passes.memory import table_in_memory
+from karar.passes.source import Table
+from karar.tables.frames import ColumnType, Kind, as_numbers
+from karar.tables.labels import find_column, label_key
+from karar.tables.parts import Part
+
+_PERIOD = re.compile(r"[12]\d{3}(\D{1,2}\d+)*Z?")  # 2025-03, 2025 Q1, 2025-03-01T09:30
+
+
+class Key(NamedTuple):
+    name: str
+    type: ColumnType
+    parts: list[Part]
+
+
+def key_column(table: Table, given: Any, argument: str) -> Key | None:
+    """From a column's name, or from an array with a value for each row."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        name = find_column(given, table.schema)
+    else:
+        name = f"\0{argument}"
+        table = table_in_memory(np.empty((table.parts.table_rows, 0)), {name: given})
+    return Key(name, table.schema[name], table.parts.total(lambda part: [part]))
+
+
+def group_codes(key: Key, weights: Floats) -> Ints:
+    """Spellings that differ only in case or spacing are one group, as they are one level."""
+    codes = _ranks(key, lambda value: label_key(label_text(value)))
+    return np.nan_to_num(_complete(key, codes, weights)).astype(int)
+
+
+def time_order(key: Key, weights: Floats) -> Floats:
+    """Numbers that rise with time."""
+    if key.type.order is not None:
+        times = _ranks(key, {level: k for k, level in enumerate(key.type.order)}.get)
+    elif key.type.kind in (Kind.FLOAT, Kind.INTEGER, Kind.DATE):
+        times = np.concatenate([as_numbers(part.column(key.name), key.name) for part in key.parts])
+    else:
+        times = _ranks(key, lambda value: _period(key, label_text(value).strip()))
+    return _complete(key, times, weights)
+
+
+def _period(key: Key, value: str) -> tuple[int, ...]:
+    if not _PERIOD.fullmatch(value):
+        raise NotAnOrder(column=key.name.lstrip("\0"), value=value)
+    return tuple(map(int, re.findall(r"\d+", value)))
+
+
+def _ranks(key: Key, sort_key: Callable[[Any], Any]) -> Floats:
+    """Each row's place among the sorted distinct values; NaN for a gap."""
+    factors = [part.factor(key.name) for part in key.parts]
+    keys = {v: sort_key(v) for factor in factors for v in factor.values if label_text(v).strip()}
+    ranks = {found: rank for rank, found in enumerate(sorted(set(keys.values())))}
+    lookups = ([ranks[keys[v]] if v in keys else np.nan for v in f.values] for f in factors)
+    return np.concatenate(
+        [np.array([*lookup, np.nan])[f.codes] for lookup, f in zip(lookups, factors, strict=True)]
+    )
+
+
+def _complete(key: Key, values: Floats, weights: Floats) -> Floats:
+    for row in np.flatnonzero(np.isnan(values) & (weights > 0))[:1]:
+        raise NeedsValue(column=key.name.lstrip("\0"), row=int(row) + 1)
+    return values

@@ -1,0 +1,118 @@
+"""The true classes that scores are judged against."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from karar.encoding.roles import TARGET_ARRAY, WEIGHT_ARRAY, Roles
+from karar.encoding.target import Target, learn_target
+from karar.messages import note
+from karar.messages.encoding import UnlabelledRows
+from karar.messages.evaluation import UnscoredRows
+from karar.numerics.arrays import Flags, Floats, Ints, ratio
+from karar.passes.memory import table_in_memory
+from karar.tables.frames import as_numbers
+from karar.tables.parts import Part
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Labelled rows. Weights are frequencies, and all are positive."""
+
+    target: Target
+    labels: Ints  # positions in the target's classes
+    weights: Floats
+    groups: Ints | None = None  # equal for rows that are not independent
+    prevalence: float | None = None  # the event's share in use, if not its share here
+
+    @property
+    def event(self) -> int:
+        assert self.target.event is not None
+        return self.target.event
+
+    @cached_property
+    def is_event(self) -> Flags:
+        return self.labels == self.event
+
+    @cached_property
+    def class_weights(self) -> Floats:
+        return np.bincount(self.labels, self.weights, len(self.target.classes))
+
+    @cached_property
+    def class_factors(self) -> Floats:
+        """What each class's weights are multiplied by to reach the prevalence."""
+        if self.prevalence is None:
+            return np.ones(len(self.class_weights))
+        shares = np.where(np.arange(2) == self.event, self.prevalence, 1 - self.prevalence)
+        return ratio(shares * self.class_weights.sum(), self.class_weights)
+
+    @cached_property
+    def population_weights(self) -> Floats:
+        """The weights for averages. Intervals rest on `weights`, the rows really seen."""
+        return self.weights * self.class_factors[self.labels]
+
+    @property
+    def log_odds_shift(self) -> float:
+        """From the event's log-odds among these rows to those at the prevalence."""
+        return float(np.log(self.class_factors[self.event] / self.class_factors[1 - self.event]))
+
+    def mean(self, values: Any) -> float:
+        return float(np.average(values, weights=self.population_weights))
+
+    def variance(self, influence: Floats) -> float:
+        """Of an estimate whose error is Σ weight · influence. A group's rows err together."""
+        if self.groups is None:
+            return float(self.weights @ influence**2)
+        sums = np.bincount(self.groups, self.weights * influence)
+        groups = np.count_nonzero(np.bincount(self.groups))
+        return float(sums @ sums) * groups / (groups - 1) if groups > 1 else np.nan
+
+
+def scored_outcomes(
+    y: Any, scores: Mapping[str, Any], sample_weight: Any, event: object
+) -> tuple[Outcomes, Floats]:
+    """From a user's arrays: the rows that have a label and every score, and scores × rows."""
+    arrays = {TARGET_ARRAY: y, **scores}
+    if sample_weight is not None:
+        arrays[WEIGHT_ARRAY] = sample_weight
+    table = table_in_memory(np.empty((len(y), 0)), arrays)
+    roles = Roles(TARGET_ARRAY, None if sample_weight is None else WEIGHT_ARRAY)
+    parts: list[Part] = table.parts.total(lambda part: [part])
+    weights = [row_weights(roles, part) for part in parts]
+    totals: dict[Any, float] = {}
+    for part, part_weights in zip(parts, weights, strict=True):
+        for label, weight in roles.labels(part).totals(part_weights).items():
+            totals[label] = totals.get(label, 0) + weight
+    target = learn_target(None, totals, table.schema[TARGET_ARRAY].order, event)
+    labels = np.concatenate([target.encode(roles.labels(part)) for part in parts])
+    values = np.hstack([[as_numbers(part.column(name), name) for name in scores] for part in parts])
+    outcomes = Outcomes(target, labels, np.concatenate(weights))
+    kept = labelled_rows(outcomes)
+    unscored = kept & np.isnan(values).any(axis=0)
+    if unscored.any():
+        note(UnscoredRows(rows=int(unscored.sum())))
+    kept &= ~unscored
+    return replace(outcomes, labels=labels[kept], weights=outcomes.weights[kept]), values[:, kept]
+
+
+def least_probability(rows: int, weight: float) -> float:
+    """1 / 2n: so many training rows cannot show a class to be less likely than that."""
+    return 1 / (2 * max(rows, weight))
+
+
+def row_weights(roles: Roles, part: Part) -> Floats:
+    """Checked, and whether or not the row has a label."""
+    weights, _ = replace(roles, keep_unlabelled=True).weights(part)
+    return np.ones(part.rows) if weights is None else weights
+
+
+def labelled_rows(outcomes: Outcomes) -> Flags:
+    """The rows that count, of outcomes that may still hold gaps and zero weights."""
+    counted = outcomes.weights > 0
+    unlabelled = counted & (outcomes.labels == len(outcomes.target.classes))
+    if unlabelled.any():
+        note(UnlabelledRows(rows=int(unlabelled.sum())))
+    return counted & ~unlabelled

@@ -1,0 +1,173 @@
+"""One table, read once, from which every fold and candidate takes its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from karar.encoding.roles import Roles
+from karar.encoding.target import Target
+from karar.encoding.terms import TextTerm, text
+from karar.evaluation.keys import group_codes, key_column, time_order
+from karar.evaluation.outcomes import Outcomes, least_probability, row_weights
+from karar.learners.classifier import Classifier
+from karar.messages.encoding import ColumnHasRole, NoTarget
+from karar.messages.evaluation import FoldsNeedMemory
+from karar.numerics.arrays import Flags, Floats, Ints
+from karar.passes.memory import InMemory
+from karar.passes.scan import is_large
+from karar.passes.source import Table
+from karar.passes.training import Recipe, Training, prepare
+from karar.tables.frames import Column, ColumnType, Kind, as_numbers
+from karar.tables.labels import find_column
+from karar.tables.parts import Part
+
+FOLD_WEIGHT = "\0fold_weight"
+
+# In these kinds, no fold takes a column for an identifier or a date on its own account.
+_SETTLED = {Kind.INTEGER: Kind.FLOAT, Kind.DATE: Kind.FLOAT, Kind.STRING: Kind.CATEGORY}
+
+
+@dataclass(frozen=True)
+class Study:
+    """The arrays cover every row of the table, even those with no label or no weight."""
+
+    table: Table
+    parts: list[Part]
+    roles: Roles
+    keys: list[str]  # the columns that shape the folds, and are no features
+    training: Training  # of all rows: it settles the classes and the columns, and feeds no fold
+    labels: Ints
+    weights: Floats
+    groups: Ints | None
+    times: Floats | None
+    _columns: dict[str, list[Column]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        reader: Classifier[Any],
+        data: tuple[Any, Any, Any],
+        recipes: Sequence[Recipe],
+        groups: Any = None,
+        order_by: Any = None,
+    ) -> "Study":
+        """`data` is X, y and the weights, which are read as `reader` would, with its event."""
+        if data[1] is None:
+            raise NoTarget
+        if is_large(data[0]):
+            raise FoldsNeedMemory
+        table, *names = reader._labelled_table(*data)
+        target, weight = (None if n is None else find_column(n, table.schema) for n in names)
+        roles, parts = Roles(target, weight), table.parts.total(lambda part: [part])
+        by_group = key_column(table, groups, "groups")
+        by_time = key_column(table, order_by, "order_by")
+        keys = [key.name for key in (by_group, by_time) if key]
+        for name in {target, weight}.intersection(keys):
+            raise ColumnHasRole(column=str(name))
+        terms = [term for recipe in recipes for term in recipe.terms if isinstance(term, TextTerm)]
+        texts = sorted({find_column(c, table.schema) for term in terms for c in term.columns})
+        recipe = Recipe([text(*texts)] if texts else [], event=reader.event, counts=True)
+        training = prepare(_without(table, keys), target, weight, recipe)
+        labels = np.concatenate([training.classes.encode(roles.labels(part)) for part in parts])
+        weights = np.concatenate([row_weights(roles, part) for part in parts])
+        codes = group_codes(by_group, weights) if by_group else None
+        times = time_order(by_time, weights) if by_time else None
+        return cls(table, parts, roles, keys, training, labels, weights, codes, times)
+
+    @property
+    def target(self) -> Target:
+        return self.training.classes
+
+    @cached_property
+    def labelled(self) -> Flags:
+        return self.labels < len(self.target.classes)
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The columns that a model uses unasked, in every fold alike."""
+        blueprint = self.training.blueprint
+        if self.table.sparse:
+            return blueprint.table_columns
+        texts = {column.name for column in blueprint.texts}
+        return [name for name in blueprint.required_columns if name not in texts]
+
+    @property
+    def floor(self) -> float:
+        return least_probability(self.training.profile.rows, self.training.profile.total_weight)
+
+    def outcomes(self, rows: Ints, weights: Floats, prevalence: float | None = None) -> Outcomes:
+        groups = None if self.groups is None else self.groups[rows]
+        return Outcomes(self.target, self.labels[rows], weights, groups, prevalence)
+
+    def whole(self, recipe: Recipe) -> Table:
+        """All rows as the user gave them, less the keys and texts that this model does not name."""
+        texts = [] if self.table.sparse else [t.name for t in self.training.blueprint.texts]
+        asked = self._asked(recipe)
+        return _without(self.table, [name for name in self.keys + texts if name not in asked])
+
+    def subset(self, weights: Floats, recipes: Sequence[Recipe]) -> "Subset":
+        """The rows of positive weight, with every column that these models read."""
+        asked = {name for recipe in recipes for name in self._asked(recipe)}
+        names = [
+            n for n in {self.roles.target, *self.features, *asked} if n in self.parts[0].columns
+        ]
+        columns = {name: self._read_once(name) for name in names if name}
+        parts, first_row = [], 0
+        for k, part in enumerate(self.parts):
+            own = weights[part.first_row : part.first_row + part.rows]
+            rows = np.flatnonzero(own)
+            taken = {name: pieces[k][rows] for name, pieces in columns.items()}
+            matrix = None if part.matrix is None else part.matrix[rows]
+            taken[FOLD_WEIGHT] = own[rows]
+            if len(rows):
+                parts.append(Part(first_row, len(rows), taken, matrix, part.matrix_names))
+            first_row += len(rows)
+        return Subset(self, np.flatnonzero(weights), weights[weights > 0], parts)
+
+    def schema(self, recipe: Recipe) -> dict[str, ColumnType]:
+        """Of a subset, as one model sees it."""
+        wanted = {*self.features, *self._asked(recipe)}
+        schema = {
+            name: ColumnType(_SETTLED.get(kind, kind), order)
+            for name, (kind, order) in self.table.schema.items()
+            if name in wanted
+        }
+        assert self.roles.target is not None
+        schema[self.roles.target] = self.table.schema[self.roles.target]
+        return schema | {FOLD_WEIGHT: ColumnType(Kind.FLOAT)}
+
+    def _asked(self, recipe: Recipe) -> set[str]:
+        names = [recipe.offset, recipe.cluster, *(c for term in recipe.terms for c in term.columns)]
+        return {find_column(name, self.table.schema) for name in names if name is not None}
+
+    def _read_once(self, name: str) -> list[Column]:
+        """Each part's column as numbers or codes, so that no fold reads a string."""
+        if name not in self._columns:
+            kind = self.table.schema[name].kind
+            numeric = _SETTLED.get(kind, kind) is Kind.FLOAT and name != self.roles.target
+            self._columns[name] = [
+                as_numbers(part.column(name), name) if numeric else part.factor(name)
+                for part in self.parts
+            ]
+        return self._columns[name]
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Some rows of a study, which all candidates share."""
+
+    study: Study
+    rows: Ints
+    weights: Floats
+    parts: list[Part]
+
+    def table(self, recipe: Recipe) -> Table:
+        parts = InMemory(self.parts, len(self.rows))
+        return Table(parts, self.study.schema(recipe), sparse=self.study.table.sparse)
+
+
+def _without(table: Table, names: Sequence[str]) -> Table:
+    return replace(table, schema={n: kind for n, kind in table.schema.items() if n not in names})

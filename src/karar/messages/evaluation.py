@@ -1,0 +1,277 @@
+"""What is said when models are compared, judged and watched."""
+
+from numbers import Real
+
+from karar.messages import KararError, Note, counted, phrase
+
+
+class NotAShare(KararError):
+    option: str
+    value: str
+    text = phrase(
+        "{option} must be a share above 0 and below 1, such as 0.05 for five in a hundred, "
+        "not {value!r}."
+    )
+
+
+class OnlyForTwoClasses(KararError):
+    option: str
+    classes: int
+    text = phrase("{option} applies to two classes only, and the target has {classes}.")
+
+
+class PriorsWithPolicy(KararError):
+    text = phrase(
+        "Calibration would undo the priors, and a prevalence would count them twice. "
+        "Leave the priors out, and give the event's share with --prevalence."
+    )
+
+
+class NeedsThreshold(KararError):
+    option: str
+    text = phrase("{option} needs a threshold, since these scores are not probabilities.")
+
+
+class ScoresDoNotFitClasses(KararError):
+    classes: list[str]
+    text = phrase(
+        "The classes are {classes!r}. Give a column of probabilities for each, in that order, "
+        "with each row adding up to 1. Two classes may have one score instead, for the event."
+    )
+
+
+class NoScoredClass(KararError):
+    label: str
+    text = phrase("No row of {label!r} has a score, so there is nothing to tell apart.")
+
+
+class NeedsLabels(KararError):
+    option: str
+    text = phrase("{option} needs the true classes. Name their column with --target.")
+
+
+class ModelHasNoClasses(KararError):
+    text = phrase("This model was fitted without classes, so only its drift can be measured.")
+
+
+class FoldsNeedMemory(KararError):
+    text = phrase(
+        "Cross-validation holds its rows in memory, and this table is streamed. "
+        "Draw some of its rows with --sample N, or in Python with karar.scan(...).sample(n)."
+    )
+
+
+class TooFewForFolds(KararError):
+    folds: int
+    text = phrase(
+        "There are too few rows for {folds} folds: each fold needs rows to test, and two classes "
+        "to learn from. Try fewer folds with --folds."
+    )
+
+
+class TooFewForInnerFolds(KararError):
+    text = phrase(
+        "A fold has too few rows, groups or periods to learn a calibration or a cut-off "
+        "without its test rows."
+    )
+
+
+class EventsDiffer(KararError):
+    events: list[str]
+    text = phrase("The models must share one event, but {events!r} were given.")
+
+
+class NotAKararModel(KararError):
+    value: str
+    text = phrase(
+        "evaluate needs one of karar's models, which remember their training rows, not a {value}. "
+        "Pass its probabilities to karar.assess."
+    )
+
+
+class TooFewGroups(KararError):
+    groups: int
+    folds: int
+    text = phrase("{folds} folds need as many groups, but there are {groups}. Try fewer --folds.")
+
+
+class TooFewPeriods(KararError):
+    text = phrase(
+        "The order leaves nothing to test: it needs earlier rows of two classes to learn from, "
+        "and later rows of two classes. Check the column given to --order-by."
+    )
+
+
+class NotAnOrder(KararError):
+    column: str
+    value: str
+    text = phrase(
+        "{column!r} cannot order the rows, since it holds text such as {value!r}. "
+        "Use dates, numbers, or periods that begin with the year, such as 2025-03."
+    )
+
+
+class NoCandidates(KararError):
+    text = phrase("Name at least one model besides the base rate.")
+
+
+class NotAClassifier(KararError):
+    value: str
+    text = phrase(
+        "{value!r} is not a classifier. Give a model's name, such as 'logistic', or an instance, "
+        "such as karar.Logistic()."
+    )
+
+
+class NoProbabilities(KararError):
+    text = phrase("It gives no probabilities. Wrap it in scikit-learn's CalibratedClassifierCV.")
+
+
+class BadProbabilities(KararError):
+    text = phrase("Some of its probabilities are not numbers.")
+
+
+class NothingFitted(KararError):
+    model: str
+    reason: str
+    text = phrase("No model could be fitted. The reason for {model!r}: {reason}")
+
+
+class UnscoredRows(Note):
+    rows: int
+    text = counted(
+        "{rows} row has no score and was left out.",
+        "{rows} rows have no score and were left out.",
+        "rows",
+    )
+
+
+class ScoreRunsBackwards(Note):
+    event: str
+    text = phrase(
+        "Rows of the event, {event!r}, have the lower scores, so the AUC is below 0.5. "
+        "If a high score means the other class, negate it or name the other event."
+    )
+
+
+class CandidateFailed(Note):
+    model: str
+    reason: str
+    text = phrase("{model!r} could not be fitted, and the others went on. {reason}")
+
+
+class SlowCandidates(Note):
+    models: list[str]
+    text = counted(
+        "{models!r} would be slow on a table of this size and was left out. "
+        "Name it with --model to include it.",
+        "{models!r} would be slow on a table of this size and were left out. "
+        "Name them with --model to include them.",
+        "models",
+    )
+
+
+class ScorecardLeftOut(Note):
+    event: str
+    text = phrase(
+        "The scorecard was left out: its points need the adverse outcome, and {event!r} is only a "
+        "guess at it. Name the event with --event to include it."
+    )
+
+
+class PossibleLeak(Note):
+    column: str
+    accuracy: float
+    text = phrase(
+        "{column!r} alone tells the class of {accuracy:.1%} of the rows. If it is only known after "
+        "the outcome, these figures are too good: leave it out with --exclude."
+    )
+
+
+class RareClasses(Note):
+    classes: list[str]
+    folds: int
+    text = counted(
+        "{classes!r} has fewer rows than the {folds} folds, so its figures are rough.",
+        "{classes!r} have fewer rows than the {folds} folds, so their figures are rough.",
+        "classes",
+    )
+
+
+class CountsDealt(Note):
+    text = phrase(
+        "The table counts the cases of each class for each kind of row, so single cases were "
+        "dealt to the folds, not whole rows."
+    )
+
+
+class NoBetterThanBaseRate(Note):
+    model: str
+    text = phrase(
+        "Even the best model, {model!r}, is not clearly better than giving every row the base rate."
+    )
+
+
+class Calibrated(Note):
+    slope: float
+    text = phrase(
+        "The probabilities were calibrated on out-of-fold scores: the log-odds are multiplied by "
+        "{slope:.3g} and shifted."
+    )
+
+
+class PrevalenceCorrected(Note):
+    event: str
+    share: float
+    prevalence: float
+    text = phrase(
+        "{event!r} is {share:.1%} of the training rows. The probabilities were corrected to a "
+        "prevalence of {prevalence:.2%}."
+    )
+
+
+class CutOffByCost(Note):
+    event: str
+    cost: float
+    threshold: float
+    text = phrase(
+        "Missing a row of {event!r} costs {cost} times as much as a false alarm, so it is "
+        "predicted from a probability of 1 / (1 + {cost}) = {threshold:.4g}."
+    )
+
+
+class CutOffBySensitivity(Note):
+    event: str
+    sensitivity: float
+    threshold: float
+    text = phrase(
+        "{event!r} is predicted from a probability of {threshold:.4g}, which caught at least "
+        "{sensitivity:.1%} of its rows out of fold. New rows will vary around that share."
+    )
+
+
+class CutOffNotForCost(Note):
+    threshold: float
+    cost: float
+    cheapest: float
+    text = phrase(
+        "The figures are for the model's own cut-off, {threshold:.4g}. "
+        "A cost of {cost} calls for {cheapest:.4g}."
+    )
+
+
+class TrainingRowsAgain(Note):
+    text = phrase(
+        "These seem to be the rows that the model was fitted on, so the figures flatter it. "
+        "Use new rows, or karar compare."
+    )
+
+
+class OneClassOnly(Note):
+    label: str
+    text = phrase("Every labelled row is {label!r}, so figures that need both classes are blank.")
+
+
+def check_share(option: str, value: object) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise NotAShare(option=option, value=str(value))
