@@ -22,6 +22,8 @@ _VECTORS = {
     types.float32: ir.VectorType(ir.FloatType(), WIDE),
     types.uint8: ir.VectorType(ir.IntType(8), WIDE),
 }
+_REGISTER = ir.VectorType(ir.FloatType(), 8)
+_REGISTERS = WIDE // _REGISTER.count
 
 
 class WideType(types.Type):
@@ -46,10 +48,13 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(rows, [arguments[1]])
 
 
+def _spread(builder: Any, value: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, lanes)(None))
+
+
 def _repeated(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-    empty = ir.VectorType(arguments[0].type, WIDE)(None)
-    first = builder.insert_element(empty, arguments[0], _INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDE)(None))
+    return _spread(builder, arguments[0], WIDE)
 
 
 @intrinsic
@@ -93,18 +98,6 @@ def as_singles(_: Any, lanes: Any) -> Any:
     return _SINGLES(_BYTES), emit
 
 
-@intrinsic
-def magnitude(_: Any, lanes: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        vector = arguments[0].type
-        absolute = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), f"llvm.fabs.v{WIDE}f32"
-        )
-        return builder.call(absolute, arguments)
-
-    return _SINGLES(_SINGLES), emit
-
-
 def _compared(builder: Any, relation: str, a: Any, b: Any) -> Any:
     is_bytes = a.type == _VECTORS[types.uint8]
     return (builder.icmp_unsigned if is_bytes else builder.fcmp_ordered)(relation, a, b)
@@ -120,7 +113,6 @@ def _binary(result: Any, emit: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 # The second argument wins where either is NaN.
-smaller = _binary(None, lambda ir_, a, b: ir_.select(_compared(ir_, "<", a, b), a, b))
 larger = _binary(None, lambda ir_, a, b: ir_.select(_compared(ir_, ">", a, b), a, b))
 # A byte of 1 where the lanes are equal, which NaN never is.
 equal = _binary(
@@ -128,6 +120,73 @@ equal = _binary(
 )
 # A bit for each lane where a ≤ b.
 at_most = _binary(types.int64, lambda ir_, a, b: ir_.bitcast(_compared(ir_, "<=", a, b), _INT64))
+
+
+def _column_sums(term: Callable[[Any, Any], Any]) -> Any:
+    """Σ term(matrix[first + j] − values[j]) over the j from start to stop.
+
+    The loop is written out one register at a time. Given whole lanes, LLVM loads all eight
+    registers before it uses any, and so spills the sums.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        panel = builder.bitcast(
+            _address(context, builder, signature, arguments), _REGISTER.as_pointer()
+        )
+        values = context.make_array(signature.args[2])(context, builder, arguments[2]).data
+        sums = [cgutils.alloca_once_value(builder, _REGISTER(None)) for _ in range(_REGISTERS)]
+        with cgutils.for_range(builder, arguments[4], start=arguments[3]) as loop:
+            value = _spread(
+                builder, builder.load(builder.gep(values, [loop.index])), _REGISTER.count
+            )
+            column = builder.gep(panel, [builder.mul(loop.index, _INT64(_REGISTERS))])
+            for r, total in enumerate(sums):
+                cells = builder.load(builder.gep(column, [_INT64(r)]), align=1)
+                added = term(builder, builder.fsub(value, cells))
+                builder.store(builder.fadd(builder.load(total), added, flags=["contract"]), total)
+        parts = [builder.load(total) for total in sums]
+        while len(parts) > 1:
+            count = 2 * parts[0].type.count
+            both = ir.Constant(ir.VectorType(_INT32, count), list(range(count)))
+            pairs = zip(parts[::2], parts[1::2], strict=True)
+            parts = [builder.shuffle_vector(low, high, both) for low, high in pairs]
+        return parts[0]
+
+    @intrinsic
+    def operation(_: Any, matrix: Any, first: Any, values: Any, start: Any, stop: Any) -> Any:
+        fits = all((a.dtype, a.layout) == (types.float32, "C") for a in (matrix, values))
+        return (
+            (_SINGLES(matrix, types.intp, values, types.intp, types.intp), emit) if fits else None
+        )
+
+    return operation
+
+
+def _square(builder: Any, difference: Any) -> Any:
+    return builder.fmul(difference, difference, flags=["contract"])
+
+
+def _size(builder: Any, difference: Any) -> Any:
+    kind = ir.FunctionType(_REGISTER, [_REGISTER])
+    absolute = cgutils.get_or_insert_function(builder.module, kind, "llvm.fabs.v8f32")
+    return builder.call(absolute, [difference])
+
+
+def _unless_nan(builder: Any, term: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("ord", term, term), term, _REGISTER(None))
+
+
+def _one_unless_zero(builder: Any, difference: Any) -> Any:
+    zeros, ones = _REGISTER(None), _REGISTER([1.0] * _REGISTER.count)
+    return builder.select(builder.fcmp_ordered("!=", difference, zeros), ones, zeros)
+
+
+sum_squares = _column_sums(_square)
+sum_sizes = _column_sums(_size)
+# These skip NaN.
+sum_known_squares = _column_sums(lambda ir_, d: _unless_nan(ir_, _square(ir_, d)))
+sum_known_sizes = _column_sums(lambda ir_, d: _unless_nan(ir_, _size(ir_, d)))
+count_unequal = _column_sums(_one_unless_zero)
 
 
 @intrinsic

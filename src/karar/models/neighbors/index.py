@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from karar.models.neighbors.metric import GAP, Metric, Points
-from karar.models.neighbors.screen import POINT_GAP, QUERY_GAP, SHELF, Panels, Queries
+from karar.models.neighbors.screen import POINT_GAP, QUERY_GAP, Panels, Queries
 from karar.models.neighbors.slabs import Slabs, halvings
 from karar.numerics.arrays import Floats, Ints
 from karar.numerics.threads import in_order
@@ -86,18 +86,21 @@ class Index:
         order = np.pad(self.slabs.order, (0, count * WIDE - points.size), "edge")
         floats = _aligned((count, numbers + len(self.broad), WIDE), np.float32)
         codes = _aligned((count, len(self.narrow), WIDE), np.uint8)
-        boxes = np.empty((count, len(self.axes), 2), np.float32)
+        lows, highs = np.empty((2, count, len(self.axes)), np.float32)
 
         def fill(rows: slice) -> None:
             own = slice(rows.start // WIDE, rows.stop // WIDE)
             columns = self._columns(points.take(order[rows]), POINT_GAP)
             floats[own], codes[own] = map(_in_panels, columns)
             on_axes = floats[own, self.axes]
-            boxes[own, :, 0], boxes[own, :, 1] = on_axes.min(axis=2), on_axes.max(axis=2)
+            lows[own], highs[own] = on_axes.min(axis=2), on_axes.max(axis=2)
 
         list(in_order(fill, self._chunks(len(order))))
-        starts = np.arange(0, count, SHELF)
-        lows, highs = np.minimum.reduceat(boxes, starts), np.maximum.reduceat(boxes, starts)
+        lows, highs = (
+            _in_panels(np.pad(edges.T, ((0, 0), (0, -count % WIDE)), "edge"))
+            for edges in (lows, highs)
+        )
+        mismatch = max(min(self.shrink, 1.0), UNDERFLOW / 2) ** (2 if self.metric.squared else 1)
         gappy_codes = (points.codes == GAP).any(axis=0)
         return Panels(
             floats.reshape(-1, WIDE),
@@ -105,9 +108,12 @@ class Index:
             weights.take(self.slabs.order),
             np.concatenate([gappy_numbers, numbers + np.flatnonzero(gappy_codes[self.broad])]),
             np.flatnonzero(gappy_codes[self.narrow]),
-            np.concatenate([boxes, np.stack([lows[..., 0], highs[..., 1]], axis=2)]),
+            lows.copy().reshape(-1, WIDE),
+            highs.copy().reshape(-1, WIDE),
+            np.stack([lows.min(axis=2), highs.max(axis=2)], axis=2).copy(),
             numbers,
-            max(min(self.shrink, 1.0) ** (2 if self.metric.squared else 1), UNDERFLOW**2 / 4),
+            mismatch,
+            1 / mismatch,
             self.metric.squared,
         )
 

@@ -18,6 +18,7 @@ from karar.encoding.blueprint import Blueprint
 from karar.models.base import check_array
 from karar.numerics.arrays import Flags, Floats, Ints, read_only
 from karar.numerics.jit import kernel
+from karar.numerics.simd import prefetch
 
 MetricName = Literal["euclidean", "manhattan", "gower"]
 
@@ -141,6 +142,9 @@ def _mean_differences(
 ) -> None:
     """Values are subtracted before they are scaled, so a large offset costs no digits."""
     for i in range(len(chosen)):
+        ahead = min(i + 1, len(chosen) - 1)
+        for slot in range(counts[ahead]):
+            prefetch(numbers, chosen[ahead, slot], 0)
         for slot in range(counts[i]):
             row, total, shared = chosen[i, slot], 0.0, 0
             for j in range(numbers.shape[1]):

@@ -1,8 +1,9 @@
 """The float32 screen, which finds a few candidates that are sure to hold every voter.
 
-Points lie in panels of 64, column by column, and queries come in batches of 64. A panel's box is
-tested against a whole batch at once; then each query that can reach it is compared with its 64
-points at once, categories first, while the panel stays in the first-level cache.
+Points lie in panels of 64, column by column; 64 panels make a shelf, and 64 queries a batch. A
+shelf's box is tested against a whole batch at once, and each query that reaches it against all its
+panels' boxes at once. A panel is then compared with each query that reaches it, categories first,
+while it stays in the first-level cache.
 
 A point's key is Σ δ or Σ δ², stretched from the columns it shares to all that the query has.
 """
@@ -17,18 +18,20 @@ from karar.numerics.wide import (
     WIDE,
     as_singles,
     at_most,
+    count_unequal,
     equal,
     larger,
     load,
     lowest_bit,
-    magnitude,
     octets,
     singles,
-    smaller,
     store,
+    sum_known_sizes,
+    sum_known_squares,
+    sum_sizes,
+    sum_squares,
 )
 
-SHELF = 32  # panels under one larger box
 POINT_GAP, QUERY_GAP = 255, 254  # they differ, so that two gaps are no match
 OVERFLOWED = -1
 
@@ -41,9 +44,12 @@ class Panels(NamedTuple):
     weights: Floats  # of each point
     gappy_floats: Ints  # the columns that have gaps
     gappy_codes: Ints
-    boxes: Floats  # panels, then shelves × axes × (low, high)
+    lows: Floats  # row s · axes + a holds the box edges of shelf s's panels on axis a
+    highs: Floats
+    shelf_boxes: Floats  # shelves × axes × (low, high)
     numbers: int  # how many of the float columns are numbers
     mismatch: float  # what unequal levels add to a key
+    per_mismatch: float  # its inverse
     squared: bool
 
 
@@ -71,6 +77,7 @@ class Candidates(NamedTuple):
     heap_keys: Floats
     heap_weights: Floats
     scanned: Floats  # the keys of the latest panel
+    visitors: Ints  # for each panel of the latest shelf, a bit for each query that reaches it
 
     @classmethod
     def empty(cls, queries: int, capacity: int) -> "Candidates":
@@ -87,6 +94,7 @@ class Candidates(NamedTuple):
             np.empty(shape, np.float32),
             np.empty(shape),
             np.empty((1, WIDE), np.float32),
+            np.zeros(WIDE, np.int64),
         )
 
 
@@ -94,7 +102,7 @@ class Candidates(NamedTuple):
 def screen(panels: Panels, queries: Queries, found: Candidates) -> None:
     """Near panels come first, so that the limits tighten early."""
     size, count = len(queries.homes), -(-len(panels.weights) // WIDE)
-    shelves, span = len(panels.boxes) - count, 1
+    shelves, span = len(panels.shelf_boxes), 1
     while span < shelves:
         span *= 2
     for batch in range(len(found.limits)):
@@ -102,28 +110,49 @@ def screen(panels: Panels, queries: Queries, found: Candidates) -> None:
         for i in range(first, min(first + WIDE, size)):
             _scan(panels, queries, found, queries.homes[i], batch, 1 << (i - first), count)
         for step in range(span):
-            shelf = (queries.homes[first] // SHELF) ^ step
-            if shelf < shelves and _reaching(panels, queries, found, count + shelf, batch):
-                for panel in range(shelf * SHELF, min((shelf + 1) * SHELF, count)):
-                    lanes = _reaching(panels, queries, found, panel, batch)
-                    if lanes:
-                        _scan(panels, queries, found, panel, batch, lanes, panel)
+            shelf = (queries.homes[first] // WIDE) ^ step
+            visited = _visited(panels, queries, found, shelf, batch) if shelf < shelves else 0
+            while visited:
+                slot = lowest_bit(visited)
+                visited &= visited - 1
+                panel, lanes = shelf * WIDE + slot, found.visitors[slot]
+                found.visitors[slot] = 0
+                if panel < count:
+                    _scan(panels, queries, found, panel, batch, lanes, panel)
     for i in range(size):
         if found.counts[i] != OVERFLOWED:
             _compact(found, i)
 
 
 @subroutine
-def _reaching(panels: Panels, queries: Queries, found: Candidates, box: int, batch: int) -> int:
-    """A bit for each query of the batch whose limit reaches into the box."""
-    axes, zero = panels.boxes.shape[1], singles(0)
-    total = zero
+def _visited(panels: Panels, queries: Queries, found: Candidates, shelf: int, batch: int) -> int:
+    """A bit for each panel of the shelf that some query's limit reaches. Fills in `visitors`."""
+    boxes, keys, visited = panels.shelf_boxes, singles(0), 0
+    axes = boxes.shape[1]
     for axis in range(axes):
-        at = load(queries.on_axes, batch * axes + axis)
-        low, high = singles(panels.boxes[box, axis, 0]), singles(panels.boxes[box, axis, 1])
-        outside = larger(larger(low - at, at - high), zero)
-        total += outside * outside if panels.squared else outside
-    return at_most(total, load(found.limits, batch))
+        low, high = singles(boxes[shelf, axis, 0]), singles(boxes[shelf, axis, 1])
+        keys += _outside(load(queries.on_axes, batch * axes + axis), low, high, panels.squared)
+    lanes = at_most(keys, load(found.limits, batch))
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        keys = singles(0)
+        for axis in range(axes):
+            at, row = singles(queries.on_axes[batch * axes + axis, lane]), shelf * axes + axis
+            keys += _outside(at, load(panels.lows, row), load(panels.highs, row), panels.squared)
+        reached = at_most(keys, singles(found.limits[batch, lane]))
+        visited |= reached
+        while reached:
+            found.visitors[lowest_bit(reached)] |= 1 << lane
+            reached &= reached - 1
+    return visited
+
+
+@inlined
+def _outside(at: Any, low: Any, high: Any, squared: bool) -> Any:
+    """The least that an axis adds to the key of a point in the box; 0 for a gap."""
+    distance = larger(larger(low - at, at - high), singles(0))
+    return distance * distance if squared else distance
 
 
 @subroutine
@@ -138,20 +167,20 @@ def _scan(
 ) -> None:
     """Compare a panel with the queries whose bits are set, unless their home is `done`."""
     gappy = len(panels.gappy_floats) + len(panels.gappy_codes) > 0
-    per_mismatch = 1 / panels.mismatch
     while lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
         i, limit = batch * WIDE + lane, found.limits[batch, lane]
         if queries.homes[i] == done:
             continue
-        shared, keys = _shared_codes(panels, queries, panel, i), singles(0)
+        shared = unequal = _shared_codes(panels, queries, panel, i)
         if queries.codes.shape[1]:
             unequal = shared - _equal_codes(panels, queries, panel, i)
-            if not at_most(unequal, octets(np.int32(min(255.0, limit * per_mismatch)))):
+            if not at_most(unequal, octets(np.int32(min(255.0, limit * panels.per_mismatch)))):
                 continue
-            keys = as_singles(unequal) * singles(panels.mismatch)
-        keys = _plus_floats(keys, panels, queries, panel, i)
+        keys = _float_keys(panels, queries, panel, i)
+        if queries.codes.shape[1]:
+            keys += as_singles(unequal) * singles(panels.mismatch)
         near = at_most(keys, singles(limit))
         if near and gappy:
             cells = singles(queries.float_cells[i] + queries.code_cells[i])
@@ -194,25 +223,20 @@ def _shared_floats(panels: Panels, queries: Queries, panel: int, i: int) -> Any:
 
 
 @inlined
-def _plus_floats(keys: Any, panels: Panels, queries: Queries, panel: int, i: int) -> Any:
-    """`larger(δ, 0)` turns a gap's NaN into 0."""
-    columns, zero = queries.floats.shape[1], singles(0)
-    first = panel * columns
-    if not panels.squared:
-        for j in range(panels.numbers):
-            difference = load(panels.floats, first + j) - singles(queries.floats[i, j])
-            keys += larger(magnitude(difference), zero)
-    elif len(panels.gappy_floats) or queries.float_cells[i] < columns:
-        for j in range(panels.numbers):
-            difference = load(panels.floats, first + j) - singles(queries.floats[i, j])
-            keys += larger(difference * difference, zero)
+def _float_keys(panels: Panels, queries: Queries, panel: int, i: int) -> Any:
+    query, numbers, columns = queries.floats[i], panels.numbers, queries.floats.shape[1]
+    floats, first = panels.floats, panel * columns
+    if len(panels.gappy_floats) or queries.float_cells[i] < columns:
+        if panels.squared:
+            keys = sum_known_squares(floats, first, query, 0, numbers)
+        else:
+            keys = sum_known_sizes(floats, first, query, 0, numbers)
+    elif panels.squared:
+        keys = sum_squares(floats, first, query, 0, numbers)
     else:
-        for j in range(panels.numbers):
-            difference = load(panels.floats, first + j) - singles(queries.floats[i, j])
-            keys += difference * difference
-    for j in range(panels.numbers, columns):
-        difference = load(panels.floats, first + j) - singles(queries.floats[i, j])
-        keys += smaller(larger(magnitude(difference), zero), singles(1)) * singles(panels.mismatch)
+        keys = sum_sizes(floats, first, query, 0, numbers)
+    if numbers < columns:
+        keys += count_unequal(floats, first, query, numbers, columns) * singles(panels.mismatch)
     return keys
 
 

@@ -1,4 +1,4 @@
-"""The training rows as bytes: plain in memory, and compressed in a model file."""
+"""The training rows as arrays in memory, and as compressed bytes in a model file."""
 
 import zlib
 from collections.abc import Sequence
@@ -25,8 +25,8 @@ class StoredRows(Struct, frozen=True, dict=True):
     rows: int
     number_columns: int
     code_columns: int
-    arrays: dict[str, bytes]
-    compressed: bool = False
+    plain: dict[str, Floats] = {}  # of a model that was fitted, and never written to a file
+    compressed: dict[str, bytes] = {}  # of one that is saved or was loaded
 
     @classmethod
     def of(cls, blocks: Sequence[Block], metric: Metric) -> "StoredRows":
@@ -38,10 +38,7 @@ class StoredRows(Struct, frozen=True, dict=True):
             "weights": [block.weights for block in blocks],
             "steps": [np.diff(np.concatenate([block.positions for block in blocks]), prepend=0)],
         }
-        arrays = {
-            name: b"".join(np.ascontiguousarray(piece, dtype).data for piece in pieces[name])
-            for name, dtype in _TYPES.items()
-        }
+        arrays = {name: np.concatenate(pieces[name], dtype=kind) for name, kind in _TYPES.items()}
         return cls(sum(map(len, blocks)), len(metric.scales), len(metric.nominal), arrays)
 
     @cached_property
@@ -69,11 +66,11 @@ class StoredRows(Struct, frozen=True, dict=True):
         if self.compressed:
             return self
         arrays = {name: zlib.compress(self._array(name).tobytes("F"), 3) for name in _TYPES}
-        return structs.replace(self, arrays=arrays, compressed=True)
+        return structs.replace(self, plain={}, compressed=arrays)
 
     def check(self, metric: Metric, classes: int) -> None:
         widths = (self.number_columns, self.code_columns)
-        if widths != (len(metric.scales), len(metric.nominal)):
+        if self.plain or widths != (len(metric.scales), len(metric.nominal)):
             raise ValueError("the training rows do not fit the columns")
         if self.rows < 1 or self.unpacked_bytes > MAX_STORED_BYTES:
             raise ValueError("the number of training rows is out of range")
@@ -95,11 +92,11 @@ class StoredRows(Struct, frozen=True, dict=True):
 
     def _array(self, name: str) -> Any:
         shape = (self.rows, self._width(name))
-        if not self.compressed:
-            return np.frombuffer(self.arrays[name], _TYPES[name]).reshape(shape)
+        if self.plain:
+            return self.plain[name].reshape(shape)
         stream = zlib.decompressobj()
         try:
-            plain = stream.decompress(self.arrays[name], self._bytes(name) + 1)
+            plain = stream.decompress(self.compressed[name], self._bytes(name) + 1)
         except zlib.error as error:
             raise ValueError(f"{name} cannot be unpacked") from error
         if not stream.eof:
