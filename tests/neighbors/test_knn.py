@@ -11,10 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import karar
-from karar.learners import knn
 from karar.messages import neighbors as said
-from karar.passes.memory import table_in_memory
-from karar.passes.source import Source, Table
 
 ANSWERS = ["no", "partly", "yes"]
 
@@ -24,7 +21,7 @@ def column(*values):
 
 
 def test_check_estimator():
-    check_estimator(karar.KNN())
+    check_estimator(karar.KNN(), on_skip=None)
 
 
 def test_digits():
@@ -197,10 +194,10 @@ def test_bad_settings(penguins, options, message):
         karar.KNN(**options).fit(penguins, "species")
 
 
-def test_a_streamed_table_is_refused_before_it_is_read(penguins):
-    class Unread(Source):
-        table_rows = len(penguins)
-        total = map = None
-
-    with pytest.raises(said.NeighborsNeedMemory, match="--sample N"):
-        knn.KNN().fit(Table(Unread(), table_in_memory(penguins).schema), "species")
+def test_queries_stream_but_training_rows_do_not(penguins, examples):
+    streamed = karar.scan(examples / "penguins.csv")
+    for table in (streamed, penguins.lazy()):
+        with pytest.raises(said.NeighborsNeedMemory, match="--sample N"):
+            karar.KNN().fit(table, "species")
+    model = karar.KNN(5).fit(penguins, "species")
+    assert_allclose(model.predict_proba(streamed), model.predict_proba(penguins), atol=1e-15)

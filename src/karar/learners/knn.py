@@ -23,8 +23,8 @@ from karar.models.neighbors.model import MAX_K, Neighbors
 from karar.models.neighbors.scales import learn_metric, with_ranks
 from karar.models.neighbors.stored import MAX_STORED_BYTES, StoredRows
 from karar.models.neighbors.votes import Weighting
-from karar.numerics.threads import serial_blas
 from karar.passes.memory import InMemory
+from karar.passes.scan import is_large
 from karar.passes.source import Table
 from karar.passes.training import Recipe, Training, prepare
 from karar.tables.atomic import PathLike
@@ -151,9 +151,9 @@ class KNN(Classifier[Neighbors]):
     def _training(
         self, X: Any, y: Any, sample_weight: Any, recipe: Recipe | None = None
     ) -> Training:
+        if is_large(X) and not (isinstance(X, Table) and isinstance(X.parts, InMemory)):
+            raise said.NeighborsNeedMemory
         table, target, weight = self._labelled_table(X, y, sample_weight)
-        if not isinstance(table.parts, InMemory):
-            raise said.NeighborsNeedMemory(rows=table.parts.table_rows)
         orders = dict(_order_of(table, *given) for given in self._given_orders().items())
         training = prepare(table, target, weight, recipe or self._recipe())
         self._threshold_for(training.classes)
@@ -187,8 +187,7 @@ class KNN(Classifier[Neighbors]):
 
     def _on_blocks(self, X: Any, step: Callable[[Block, Part], T]) -> list[T]:
         model = self.fitted.model
-        with serial_blas():
-            _ = model.search  # built once, on all cores, and not by each thread
+        _ = model.search  # built once, on all cores, and not by each thread
         counted = super()._on_blocks(X, partial(_with_strangers, model, step))
         if strangers := sum(count for _, count in counted):
             note(said.NoSharedColumn(rows=strangers))

@@ -4,10 +4,10 @@ from karar.messages import KararError, Note, counted, phrase
 
 
 class NeighborsNeedMemory(KararError):
-    rows: int
     text = phrase(
         "Nearest neighbours keep every training row in memory, so they cannot learn from a "
-        "streamed table of {rows} rows. Fit on a sample with --sample N, or choose another model."
+        "streamed table. Fit on a sample, with --sample N or karar.scan(...).sample(N), or choose "
+        "another model."
     )
 
 

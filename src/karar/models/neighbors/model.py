@@ -1,7 +1,7 @@
 """A fitted nearest-neighbour model: the training rows, a distance and k."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from karar.models.neighbors.search import Nearest, Search
 from karar.models.neighbors.stored import StoredRows
 from karar.models.neighbors.votes import Rules, Weighting
 from karar.numerics.arrays import Floats, Ints
+from karar.numerics.threads import serial_blas
 
 MAX_K = 1_000_000
 
@@ -38,9 +39,13 @@ class Neighbors(Model, frozen=True):
     brier_scores: Floats  # by leave-one-out, for k = 1, 2, ...; empty if k was given
     stored: StoredRows
 
-    @cached_property
+    @property
     def search(self) -> Search:
-        return Search(self.metric, self.stored)
+        """Built on first use. `cached_property` would hold a lock while it waits for the pool."""
+        if "_search" not in vars(self):
+            with serial_blas():
+                vars(self)["_search"] = Search(self.metric, self.stored)
+        return vars(self)["_search"]
 
     @property
     def rules(self) -> Rules:
@@ -49,7 +54,7 @@ class Neighbors(Model, frozen=True):
     def with_best_k(self) -> "Neighbors":
         scores = leave_one_out.brier_scores(self.search, self.rules)
         model = structs.replace(self, k=leave_one_out.best_k(scores), brier_scores=scores)
-        vars(model)["search"] = self.search  # which does not depend on k
+        vars(model)["_search"] = self.search  # which does not depend on k
         return model
 
     def proba(self, block: Block) -> Floats:

@@ -48,13 +48,14 @@ class Search:
         rotate = metric.squared and 1 < len(metric.scales) <= MAX_ROTATED_COLUMNS
         rotate = rotate and self.points.size >= MIN_ROTATED_ROWS
         self._index = Index(metric, self.points, self.weights, rotate)
+        self._unrotated: Index | None = None
 
     def each(self, queries: Points, k: int, step: Callable[[Nearest], T]) -> list[T]:
         """Run `step` on groups of queries, in no useful order. Empty queries are left out."""
         asked = queries.present() > 0
         tasks = []
         if self._index.rotation is not None and (gappy := asked & queries.lacks_number()).any():
-            tasks += _tasks(self._unrotated, queries, np.flatnonzero(gappy))
+            tasks += _tasks(self._plain_index(), queries, np.flatnonzero(gappy))
             asked &= ~gappy
         tasks += _tasks(self._index, queries, np.flatnonzero(asked))
         done = tracked(in_order(partial(self._run, queries, k, step), tasks), len(tasks))
@@ -81,10 +82,11 @@ class Search:
         starts = np.concatenate([[0], np.bincount(self.point_of_row).cumsum()])
         return np.argsort(self.point_of_row, kind="stable"), starts
 
-    @cached_property
-    def _unrotated(self) -> Index:
+    def _plain_index(self) -> Index:
         """For queries with gaps, which have no place on the principal axes."""
-        return Index(self.metric, self.points, self.weights, rotate=False)
+        if self._unrotated is None:
+            self._unrotated = Index(self.metric, self.points, self.weights, rotate=False)
+        return self._unrotated
 
     def _run(
         self, queries: Points, k: int, step: Callable[[Nearest], T], task: tuple[Index, Ints, Ints]
