@@ -39,7 +39,8 @@ def loans():
     row = pl.int_range(pl.len())
     late = pl.when(row >= ROWS - 40).then(pl.lit("west")).otherwise("region")
     flipped = pl.when(row >= ROWS - 10).then(pl.lit("bad")).otherwise("risk")
-    return table.with_columns(region=late, risk=flipped)
+    checked = pl.when(row % 4 > 0).then(pl.Series(income + debt > 0))
+    return table.with_columns(region=late, risk=flipped, checked=checked)
 
 
 @pytest.fixture(scope="session")

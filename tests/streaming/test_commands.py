@@ -27,10 +27,10 @@ def away(request, client):
 
 
 def test_fit(away, cli, loans, folder, tmp_path):
-    options = ["--target", "risk", "--exclude", "grade", "--lr-tests", "-o", tmp_path / "m"]
+    options = ["--target", "risk", "--exclude", "grade,checked", "--lr-tests", "-o", tmp_path / "m"]
     result = cli("fit", folder / "part*.csv", *options, *away)
     assert result.exit_code == 0, result.stderr
-    expected = karar.Logistic().fit(loans.drop("grade"), "risk").predict_proba(loans)
+    expected = karar.Logistic().fit(loans.drop("grade", "checked"), "risk").predict_proba(loans)
     np.testing.assert_allclose(karar.load(tmp_path / "m").predict_proba(loans), expected, 0, 1e-7)
 
 
@@ -41,6 +41,23 @@ def test_predict_keeps_order_and_notes_once(suffix, away, cli, loans, folder, mo
     assert_frame_equal(karar.read(output), loans.hstack(karar.load(model_path).decide(loans)))
     [line] = result.stderr.splitlines()
     assert f"{(loans['region'] == 'north').sum():,}" in line
+
+
+@pytest.mark.parametrize("options", [[], ["--stream"]])
+def test_predict_with_reasons(options, cli, loans, folder, model_path, tmp_path):
+    output = tmp_path / "scored.parquet"
+    cli("predict", model_path, folder / "part*.parquet", "--reasons", 2, "-o", output, *options)
+    expected = karar.load(model_path).decide(loans, reasons=2)
+    assert_frame_equal(pl.read_parquet(output), loans.hstack(expected))
+
+
+def test_a_mixture_streams_but_has_no_reasons(cli, loans, folder, tmp_path):
+    model = karar.Mixture(2, n_init=1, tol=1e-4).fit(loans["income", "age"])
+    model.save(tmp_path / "m")
+    predict = ["predict", tmp_path / "m", folder / "whole.csv", "--stream"]
+    scored = pl.read_csv(cli(*predict).stdout.encode())
+    assert_frame_equal(scored, loans.hstack(model.decide(loans)), check_dtypes=False)
+    assert "--reasons does not apply" in cli(*predict, "--reasons", 1).stderr
 
 
 def test_predict_as_json(cli, loans, folder, model_path):
@@ -84,4 +101,4 @@ def test_large_files_stream_by_themselves(pattern, folder, monkeypatch):
     monkeypatch.setattr(streaming, "_memory_bytes", lambda: 200_000)
     with pytest.raises(said.TooLargeForMemory, match="--sample N"):
         rows(streams=False)
-    assert rows(streams=False, sample=50).shape == (50, 7)
+    assert rows(streams=False, sample=50).shape == (50, 8)

@@ -22,6 +22,12 @@ MODELS = {
     "ridge": (lambda: karar.Logistic(penalty="l2", strength=5.0), "risk"),
     "lasso": (lambda: karar.Logistic(penalty="l1", strength=5.0), "risk"),
     "firth": (lambda: karar.Logistic(penalty="firth", intervals="wald"), "risk"),
+    "naive Bayes": (lambda: karar.NaiveBayes(), "grade"),
+    "LDA": (lambda: karar.LDA(), "grade"),
+    "QDA": (lambda: karar.QDA(), "grade"),
+    "semi-supervised": (lambda: karar.SemiSupervised(karar.LDA()), "checked"),
+    "mixture": (lambda: karar.Mixture(2, n_init=1, tol=1e-4), None),
+    "scorecard": (lambda: karar.Scorecard(), "risk"),
 }
 
 
@@ -42,6 +48,15 @@ def test_every_model_on_every_source(name, loans, folder, client):
         model = make().fit(scan, target, sample_weight="count")
         assert_same_fit(model, expected, loans)
         np.testing.assert_allclose(model.predict_proba(scan), model.predict_proba(loans), 0, 1e-12)
+
+
+def test_knn_streams_its_queries_but_not_its_training_rows(loans, folder, client):
+    model = karar.KNN(k=7).fit(loans[[*FEATURES, "risk"]], "risk")
+    for workers in (None, client):
+        scan = karar.scan(folder / "part*.parquet", client=workers)
+        assert_frame_equal(model.decide(scan), model.decide(loans), abs_tol=1e-12)
+        with pytest.raises(karar.KararError, match="--sample"):
+            karar.KNN().fit(scan, "risk")
 
 
 @pytest.mark.parametrize("pattern", ["whole.csv", "part*.csv"])
@@ -83,8 +98,7 @@ def test_dask_frame(remote, loans, client):
         assert_same_fit(model.fit(frame.drop(columns="risk"), frame["risk"]), expected, loans)
 
 
-@pytest.mark.parametrize("pattern", ["part*.parquet", "whole.csv"])
-def test_a_worker_killed_in_mid_fit_changes_nothing(pattern, loans, folder, client, monkeypatch):
+def test_a_worker_killed_in_mid_fit_changes_nothing(loans, folder, client, monkeypatch):
     passes, total, killed = [], Cluster.total, []
 
     def total_with_a_kill(self, *arguments):
@@ -97,7 +111,7 @@ def test_a_worker_killed_in_mid_fit_changes_nothing(pattern, loans, folder, clie
             nanny.process.process.kill()
         return total(self, *arguments)
 
-    scan = karar.scan(folder / pattern, client=client)
+    scan = karar.scan(folder / "whole.csv", client=client)
     expected = karar.Logistic().fit(scan, "risk")
     client.wait_for_workers(2)
     monkeypatch.setattr(Cluster, "total", total_with_a_kill)

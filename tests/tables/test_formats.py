@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -215,3 +216,28 @@ def test_a_clean_csv_imports_no_other_reader(examples):
     )
     command = [sys.executable, "-c", script, examples / "penguins.csv"]
     assert subprocess.check_output(command, text=True).strip() == "set()"
+
+
+def test_xls():
+    """The file holds LOANS below a title, as xlwt 1.3 saves it."""
+    assert_frame_equal(read(Path(__file__).with_name("loans.xls")), LOANS)
+
+
+@pytest.fixture
+def ordered_by_pandas(tmp_path):
+    grades = pd.Categorical(["mid", "high", None], ["low", "mid", "high"], ordered=True)
+    pd.DataFrame({"grade ": grades, "plain": grades.as_unordered()}).to_parquet(tmp_path / "g")
+    return tmp_path / "g"
+
+
+def test_a_pandas_categorical_keeps_its_order(ordered_by_pandas):
+    frame = read(ordered_by_pandas)
+    assert frame.schema == {"grade": pl.Enum(["low", "mid", "high"]), "plain": pl.Categorical}
+    assert frame["grade"].to_list() == ["mid", "high", None]
+
+
+def test_an_order_that_cannot_be_read_is_noted(ordered_by_pandas, monkeypatch):
+    monkeypatch.setattr("karar.tables.parquet.find_spec", lambda _: None)
+    with recording() as notes:
+        read(ordered_by_pandas)
+    assert notes == [said.OrderLost(columns=["grade "])]

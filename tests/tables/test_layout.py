@@ -82,3 +82,36 @@ def test_an_empty_row_is_data_where_any_cell_may_be_missing(saved):
     with recording() as notes:
         assert read(saved("a,b\n1,\n,\n2,n\n")).height == 2
     assert notes == [said.EmptyRowsSkipped(rows=1)]
+
+
+@pytest.mark.parametrize("rule", ["-,-,-", "---,--,-----", "==,==,=="])
+def test_a_rule_below_the_header_is_no_row(rule, saved):
+    with recording() as notes:
+        assert read(saved(BODY.replace("c\n", f"c\n{rule}\n"))).rows() == [(1, "x", 2), (3, "y", 4)]
+    assert notes == [said.DashesSkipped()]
+
+
+def test_negative_results_are_no_rule(saved):
+    assert read(saved("pcr,culture\n-,-\n+,-\n")).rows() == [("-", "-"), ("+", "-")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1254"])
+@pytest.mark.parametrize("stub", ["5", "5,ş"])
+def test_a_file_cut_in_mid_row(stub, encoding, saved):
+    mark = "\ufeff" if encoding == "utf-16-be" else ""
+    with pytest.raises(said.CutShort, match=r"table\.csv"):
+        read(saved(mark + BODY + "1,ğ,2\n" * 20_000 + stub, encoding=encoding))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (BODY + "5,x\n", 3),
+        (BODY + "5,x,", 3),
+        (BODY + '5,"x\ny",', 3),
+        (BODY + "\nSource: our own books", 2),
+        ("a,b,c\n1,x\n3,y,4\n5,x", 3),
+    ],
+)
+def test_other_last_rows_are_not_taken_for_cut(text, rows, saved):
+    assert read(saved(text)).height == rows
