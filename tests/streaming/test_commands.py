@@ -15,7 +15,8 @@ from karar.passes.scan import Scan
 @pytest.fixture
 def model_path(loans, tmp_path):
     """It has never seen the region `north`."""
-    karar.Logistic().fit(loans.filter(pl.col("region") != "north"), "risk").save(tmp_path / "m")
+    seen = loans.drop("checked").filter(pl.col("region") != "north")
+    karar.Logistic().fit(seen, "risk").save(tmp_path / "m")
     return tmp_path / "m"
 
 
@@ -27,7 +28,7 @@ def away(request, client):
 
 
 def test_fit(away, cli, loans, folder, tmp_path):
-    options = ["--target", "risk", "--exclude", "grade,checked", "--lr-tests", "-o", tmp_path / "m"]
+    options = ["--target", "risk", "--exclude", "grade,checked", "-o", tmp_path / "m"]
     result = cli("fit", folder / "part*.csv", *options, *away)
     assert result.exit_code == 0, result.stderr
     expected = karar.Logistic().fit(loans.drop("grade", "checked"), "risk").predict_proba(loans)
@@ -61,7 +62,8 @@ def test_a_mixture_streams_but_has_no_reasons(cli, loans, folder, tmp_path):
 
 
 def test_predict_as_json(cli, loans, folder, model_path):
-    rows = json.loads(cli("predict", model_path, folder / "whole.csv", "--json", "--stream").stdout)
+    result = cli("predict", model_path, folder / "part*.parquet", "--json", "--stream")
+    rows = json.loads(result.stdout)
     assert_frame_equal(pl.DataFrame(rows), loans.hstack(karar.load(model_path).decide(loans)))
 
 

@@ -232,7 +232,7 @@ def ordered_by_pandas(tmp_path):
 
 def test_a_pandas_categorical_keeps_its_order(ordered_by_pandas):
     frame = read(ordered_by_pandas)
-    assert frame.schema == {"grade": pl.Enum(["low", "mid", "high"]), "plain": pl.Categorical}
+    assert frame.schema == {"grade": pl.Enum(["low", "mid", "high"]), "plain": pl.Categorical()}
     assert frame["grade"].to_list() == ["mid", "high", None]
 
 

@@ -84,7 +84,7 @@ def test_an_empty_row_is_data_where_any_cell_may_be_missing(saved):
     assert notes == [said.EmptyRowsSkipped(rows=1)]
 
 
-@pytest.mark.parametrize("rule", ["-,-,-", "---,--,-----", "==,==,=="])
+@pytest.mark.parametrize("rule", ["-,-,-", "-,,-", "---,--,-----", "==,==,=="])
 def test_a_rule_below_the_header_is_no_row(rule, saved):
     with recording() as notes:
         assert read(saved(BODY.replace("c\n", f"c\n{rule}\n"))).rows() == [(1, "x", 2), (3, "y", 4)]

@@ -116,10 +116,11 @@ def _without_subheading(cells: Batches) -> Batches:
         return cells
     first, second = _texts(cells.between(0, 2))
     above_figures = {j for j in first if FIGURE.fullmatch(second.get(j, ""))}
-    dashes = len(first) == len(cells.columns) and all(map(_DASHES.fullmatch, first.values()))
+    dashes = bool(first) and all(map(_DASHES.fullmatch, first.values()))
+    is_rule = len(first) == len(cells.columns) and any(map(_RULE.fullmatch, first.values()))
     units = {j: cell for j, cell in first.items() if cell != "-"}
     only_units = all(cell in MEASURES or _UNIT.fullmatch(cell) for cell in units.values())
-    if dashes and (above_figures or any(map(_RULE.fullmatch, first.values()))):
+    if dashes and (above_figures or is_rule):
         note(DashesSkipped())
     elif only_units and above_figures & units.keys():
         note(UnitsSkipped(units=list(dict.fromkeys(units.values()))))
