@@ -14,6 +14,8 @@ from karar.messages.wording import number
 from karar.models.generative.mixture import Clustering
 from karar.numerics.arrays import Floats
 
+NOTABLE_SPIKE = 1.0  # in log-likelihood
+
 
 def profile(record: Record[Clustering]) -> pl.DataFrame:
     rows = [
@@ -28,7 +30,13 @@ def profile(record: Record[Clustering]) -> pl.DataFrame:
 
 def candidates(record: Record[Clustering]) -> pl.DataFrame:
     rows = [
-        (c.components, c.log_likelihood, c.parameters, c.bic(record.weight), c.spike > 0)
+        (
+            c.components,
+            c.log_likelihood,
+            c.parameters,
+            c.bic(record.weight),
+            c.spike > NOTABLE_SPIKE,
+        )
         for c in record.model.candidates
     ]
     names = ["components", "log_likelihood", "parameters", "bic", "collapsed"]
@@ -57,7 +65,7 @@ def sections(record: Record[Clustering]) -> list[Section]:
 def _bic_grid(record: Record[Clustering]) -> list[Grid]:
     rows = []
     for count, log_likelihood, parameters, bic, collapsed in candidates(record).iter_rows():
-        remark = say("has a collapsed cluster") if collapsed else ""
+        remark = say("has a tiny, narrow cluster") if collapsed else ""
         remark = say("chosen") if count == len(record.model.priors) else remark
         figures = [number(log_likelihood, ",.2f"), number(parameters), number(bic, ",.2f")]
         rows.append([number(count), *figures, remark])

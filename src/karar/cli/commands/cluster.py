@@ -5,7 +5,7 @@ import typer
 
 from karar.cli.model_options import ModelOutput, Weights
 from karar.cli.output import AsJson, print_json
-from karar.cli.saved_models import save_model
+from karar.cli.saved_models import save_model, scored_batches
 from karar.cli.table_options import ColumnOptions, Data, TableOptions, training_table
 from karar.messages.cli import BadOptionValue
 from karar.messages.options import DoesNotApply
@@ -35,7 +35,7 @@ def cluster(
     """Find groups of similar rows by EM, and profile each in the table's own columns."""
     from karar.learners.mixture import Mixture
     from karar.tables.atomic import check_output
-    from karar.tables.writing import beside, check_table_output, write
+    from karar.tables.writing import check_table_output, write
 
     if clusters != "auto" and not clusters.isdecimal():
         raise BadOptionValue(option="--clusters", value=clusters, example="3")
@@ -60,7 +60,7 @@ def cluster(
         print(model.summary())
     save_model(model, output, read.form)
     if assignments:
-        write([beside(read.whole, model.decide(read.frame))], assignments, like=read.form)
+        write(scored_batches(model, read.whole), assignments, like=read.form)
 
 
 def _same_file(first: str, second: str) -> bool:

@@ -23,7 +23,8 @@ Shape = Literal["full", "tied", "diagonal"]
 MIN_SPREAD = 1e-6  # of a cluster, as a share of its column's
 MIN_UNEXPLAINED = 1e-8  # of a column's variance within a cluster, given the other columns
 MIN_LEVEL_SHARE = 1e-15  # so that no new row is impossible in every cluster
-SMALL_CLUSTER = 0.05
+SMALL_SHARE = 0.05
+FEW_ROWS = 4  # times the least that a cluster needs
 
 
 @dataclass(frozen=True)
@@ -60,19 +61,28 @@ class Maximiser:
         return (axes**2 * (spreads[:, None, :] <= 1.001)).sum(axis=2) > 0.5 / max(len(axes[0]), 1)
 
     def spike(self, fit: Components, weight: float) -> float:
-        """The log-likelihood that collapsed clusters gain by being narrower than the others.
+        """The log-likelihood that collapsed clusters gain by being narrower than the pooled one.
 
-        A cluster has collapsed if it has too few rows for its covariance, or is small and at the
-        floor. A large one at the floor is real, such as the customers who all pay no fee.
+        A cluster has collapsed if it has few rows for its covariance, such as five that happen to
+        lie on a line, or is small and at the floor. A large one at the floor is real, such as the
+        customers who all pay no fee.
         """
-        sizes, peaks = fit.priors * weight, fit.normals.peaks
-        needed = 2 + (len(self.floors) if self.shape == "full" else 0)
-        small = sizes < max(2 * needed, SMALL_CLUSTER * weight)
-        collapsed = (sizes < needed) | (small & self.at_floor(fit).any(axis=1))
-        if self.shape == "tied" or len(sizes) == 1 or not collapsed.any():
+        if self.shape == "tied":
             return 0.0
-        usual = peaks[~collapsed].mean() if not collapsed.all() else self._broad_peak(fit)
-        return float(sizes[collapsed] @ np.maximum(peaks[collapsed] - usual, 0))
+        sizes, normals = fit.priors * weight, fit.normals
+        held = (fit.priors < SMALL_SHARE) & self.at_floor(fit).any(axis=1)
+        collapsed = held | (sizes < FEW_ROWS * self.least_rows)
+        pooled: Correlated | Independent = (
+            Independent(normals.means[:1], (fit.priors @ normals.variances)[None])
+            if isinstance(normals, Independent)
+            else Correlated(normals.means[:1], np.tensordot(fit.priors, normals.matrices, 1)[None])
+        )
+        return float(sizes[collapsed] @ np.maximum(normals.peaks - pooled.peaks, 0)[collapsed])
+
+    @property
+    def least_rows(self) -> int:
+        """That give a cluster a covariance of its own, with one to spare."""
+        return 2 + (len(self.floors) if self.shape == "full" else 0)
 
     def parameters(self, fit: Components) -> int:
         count, width = fit.normals.means.shape
@@ -81,15 +91,9 @@ class Maximiser:
         levels = int(np.maximum(np.diff(fit.code_starts) - 3, 0).sum())
         return count - 1 + count * (width + levels) + spreads[self.shape]
 
-    def _broad_peak(self, fit: Components) -> float:
-        """Of one diagonal normal over all clusters."""
-        means = fit.normals.means
-        variances = fit.priors @ (fit.normals.variances + (means - fit.priors @ means) ** 2)
-        return float(-np.log(2 * np.pi * variances).sum() / 2)
-
     def _independent(self, means: Floats, powers: Floats) -> Independent:
-        moves = ratio(powers[:, 1], powers[:, 0])
-        variances = ratio(powers[:, 2], powers[:, 0]) - moves**2
+        moves = ratio(powers[1], powers[0])
+        variances = ratio(powers[2], powers[0]) - moves**2
         return Independent(means + moves, np.maximum(variances, self.floors))
 
     def _correlated(self, means: Floats, lower: Floats) -> Correlated:

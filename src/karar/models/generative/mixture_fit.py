@@ -70,7 +70,9 @@ class Search:
     def _by_bic(self) -> tuple[Climb[Components], list[Candidate]]:
         """Add clusters until a few more in a row have not helped."""
         climbs, tried, criteria = [], list[Candidate](), list[float]()
-        for count in range(1, min(MOST_CLUSTERS_TRIED, self.training.profile.rows) + 1):
+        profile = self.training.profile
+        supported = int(max(profile.rows, self.weight) // self.maximiser.least_rows)
+        for count in range(1, min(MOST_CLUSTERS_TRIED, profile.rows, max(supported, 1)) + 1):
             climb = self._best_start(count)
             steps = COMPARISON_STEPS if self._is_sampled else FINALIST_STEPS
             climbs.append(climb.run(COMPARISON_TOLERANCE, min(steps, self.settings.max_iter)))

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from karar.models.base import check_array
-from karar.models.generative import gaps, normal_kernels
+from karar.models.generative import factors, gaps, normal_kernels
 from karar.models.generative.covariance import variances_of, whitening
 from karar.models.generative.gaps import LOG_2PI
 from karar.numerics.arrays import Floats
@@ -96,10 +96,8 @@ class Independent(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lowe
         return np.sqrt(squares), self.log_densities(values, zeros)
 
     def moments(self, values: Floats, shares: Floats, complete: bool) -> Floats:
-        """Σ share · (x − mean)ᵐ for m = 0, 1, 2: classes × 3 × numbers."""
-        powers = np.zeros((len(self.means), 3, self.means.shape[1]))
-        normal_kernels.add_powers(values, self.means, shares, powers)
-        return powers
+        """Σ share · (x − mean)ᵐ for m = 0, 1, 2: 3 × classes × numbers."""
+        return factors.powers(values, self.means, shares)
 
     def check(self, classes: int, width: int) -> None:
         check_array("means", self.means, classes, width)
@@ -109,5 +107,5 @@ class Independent(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lowe
 
     def _scores(self, values: Floats, peaks: Floats, shifts: Floats) -> Floats:
         scores = np.repeat(shifts[:, None], len(values), axis=1)
-        normal_kernels.add_independent(values, self.means, 1 / self.variances, peaks, scores)
+        factors.add_bells(values, self.means, np.sqrt(self.variances), peaks, scores)
         return scores

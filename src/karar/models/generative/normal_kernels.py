@@ -1,8 +1,8 @@
 """The E and M steps of normal components. Results with a value for each row are k × rows.
 
-A tile holds 64 rows column by column, so that the lanes run over rows and none is wasted on a
+A tile holds 128 rows column by column, so that the lanes run over rows and none is wasted on a
 narrow table. Each component measures from its own mean: one product of shared quadratic features
-would be no faster, and would lose its digits on clusters that are far apart.
+takes fewer operations, but loses its digits on clusters that are far apart.
 """
 
 import numpy as np
@@ -11,13 +11,14 @@ from karar.numerics.arrays import Floats
 from karar.numerics.elementary import exp_of_negative, log_of_positive
 from karar.numerics.jit import kernel, subroutine
 from karar.numerics.simd import LANES, add_to, load, padded, splat, store, unless_nan
-from karar.numerics.tiles import TILE, put, take
+
+TILE = 128
 
 
 def log_densities(values: Floats, means: Floats, whiteners: Floats, peaks: Floats) -> Floats:
     """peak − ½‖W(x − μ)‖², which is NaN for a row with a gap."""
     out = np.empty((len(means), len(values)))
-    tiles = (_tile(means.shape[1]), _tile(means.shape[1]), _tile(len(means)))
+    tiles = (_tile(means.shape[1]), _tile(means.shape[1]), _tile(1))
     _log_densities(values, means, whiteners, peaks, *tiles, out)
     return out
 
@@ -27,18 +28,18 @@ def moments(values: Floats, means: Floats, shares: Floats) -> Floats:
     count, width = means.shape
     size = padded(width + 1)
     lanes = np.zeros((count, size, size * LANES))
-    _add_moments(values, means, shares, _tile(width), _tile(size), _tile(count), lanes)
+    _add_moments(values, means, shares, _tile(width), _tile(size), lanes)
     return (lanes.reshape(count, size, size, LANES) @ np.ones(LANES))[:, : width + 1, : width + 1]
 
 
 def posteriors(scores: Floats, weights: Floats) -> float:
     """Turn log(prior · density) into weight · posterior, in place; give the log-likelihood."""
-    return _posteriors(scores, weights, np.empty(4 * TILE), np.empty(4 * TILE))
+    return _posteriors(scores, weights, np.empty(2 * TILE), np.empty(2 * TILE))
 
 
 def _tile(rows: int) -> Floats:
     memory = np.zeros(rows * TILE + 8)
-    skip = -memory.ctypes.data // 8 % 8  # to the start of a cache line
+    skip = -memory.__array_interface__["data"][0] // 8 % 8  # to the start of a cache line
     return memory[skip : skip + rows * TILE].reshape(rows, TILE)
 
 
@@ -69,13 +70,15 @@ def _log_densities(
                 mean = splat(means[k, j])
                 for i in range(0, TILE, LANES):
                     store(deviations, j, i, load(columns, j, i) - mean)
-            _whiten(deviations, whiteners[k % len(whiteners)], peaks[k], k, tile)
-        put(tile, start, rows, out)
+            _whiten(deviations, whiteners[k % len(whiteners)], peaks[k], tile)
+            scores = out[k, start:]
+            for i in range(rows):
+                scores[i] = tile[0, i]
 
 
 @subroutine
-def _whiten(deviations: Floats, whitener: Floats, peak: float, k: int, tile: Floats) -> None:
-    """tile[k] = peak − ½‖W·d‖², for sixteen rows at a time."""
+def _whiten(deviations: Floats, whitener: Floats, peak: float, tile: Floats) -> None:
+    """tile[0] = peak − ½‖W·d‖², for sixteen rows at a time."""
     for i in range(0, TILE, 4 * LANES):
         q0 = q1 = q2 = q3 = splat(0.0)
         for a in range(len(whitener)):
@@ -86,10 +89,10 @@ def _whiten(deviations: Floats, whitener: Floats, peak: float, k: int, tile: Flo
                 z2, z3 = z2 + w * load(deviations, b, i + 8), z3 + w * load(deviations, b, i + 12)
             q0, q1, q2, q3 = q0 + z0 * z0, q1 + z1 * z1, q2 + z2 * z2, q3 + z3 * z3
         top, half = splat(peak), splat(0.5)
-        store(tile, k, i, top - half * q0)
-        store(tile, k, i + 4, top - half * q1)
-        store(tile, k, i + 8, top - half * q2)
-        store(tile, k, i + 12, top - half * q3)
+        store(tile, 0, i, top - half * q0)
+        store(tile, 0, i + 4, top - half * q1)
+        store(tile, 0, i + 8, top - half * q2)
+        store(tile, 0, i + 12, top - half * q3)
 
 
 @kernel
@@ -99,15 +102,17 @@ def _add_moments(
     shares: Floats,
     columns: Floats,
     scaled: Floats,
-    tile: Floats,
     lanes: Floats,
 ) -> None:
     width = len(columns)
     for start in range(0, len(values), TILE):
-        take(shares, start, _transpose(values, start, columns), tile)
+        rows = _transpose(values, start, columns)
+        for i in range(rows, TILE):
+            scaled[width, i] = 0.0
         for k in range(len(means)):
-            for i in range(TILE):
-                scaled[width, i] = np.sqrt(tile[k, i])
+            weights = shares[k, start:]
+            for i in range(rows):
+                scaled[width, i] = np.sqrt(weights[i])
             for j in range(width):
                 mean = splat(means[k, j])
                 for i in range(0, TILE, LANES):
@@ -122,7 +127,7 @@ def _add_products(z: Floats, width: int, lanes: Floats) -> None:
     for a in range(0, width, 2):
         for b in range(0, a + 2, 4):
             p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = splat(0.0)
-            for i in range(0, z.shape[1], LANES):
+            for i in range(0, TILE, LANES):
                 p, q = load(z, a, i), load(z, a + 1, i)
                 r, s, t, u = load(z, b, i), load(z, b + 1, i), load(z, b + 2, i), load(z, b + 3, i)
                 p0, p1, p2, p3 = p0 + p * r, p1 + p * s, p2 + p * t, p3 + p * u
@@ -163,37 +168,3 @@ def _posteriors(scores: Floats, weights: Floats, tops: Floats, totals: Floats) -
             for i in range(rows):
                 part[i] *= totals[i]
     return log_likelihood
-
-
-@kernel
-def add_independent(
-    values: Floats, means: Floats, precisions: Floats, peaks: Floats, scores: Floats
-) -> None:
-    """scores[k, i] += Σⱼ peakⱼ − ½ precisionⱼ (xⱼ − μⱼ)², over the cells that are there."""
-    for i in range(len(values)):
-        for k in range(len(means)):
-            total = 0.0
-            for j in range(values.shape[1]):
-                d = values[i, j] - means[k, j]
-                total += 0.0 if np.isnan(d) else peaks[k, j] - 0.5 * precisions[k, j] * d * d
-            scores[k, i] += total
-
-
-@kernel
-def add_powers(values: Floats, means: Floats, shares: Floats, powers: Floats) -> None:
-    """powers[k, m, j] += Σ share · (xⱼ − μⱼ)ᵐ for m = 0, 1, 2, over the cells that are there."""
-    for start in range(0, len(values), TILE):
-        rows = values[start : start + TILE]
-        for k in range(len(means)):
-            weights = shares[k, start:]
-            for j in range(values.shape[1]):
-                present = first = second = 0.0
-                for i in range(len(rows)):
-                    d = rows[i, j] - means[k, j]
-                    weight, d = (0.0, 0.0) if np.isnan(d) else (weights[i], d)
-                    present += weight
-                    first += weight * d
-                    second += weight * d * d
-                powers[k, 0, j] += present
-                powers[k, 1, j] += first
-                powers[k, 2, j] += second
