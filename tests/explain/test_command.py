@@ -16,7 +16,7 @@ def test_a_row_is_counted_from_one(cli, files):
     lines = {line["column"]: line for line in result["explanation"]}
     assert lines["amount"]["value"] == "5951"
     total = sum(line["evidence"] for line in lines.values())
-    assert expit(total) == pytest.approx(result["proba"][0])
+    assert expit(total) == pytest.approx(result["p_bad"])
     printed = cli("explain", *files, "--row", 2).stdout
     assert f"{total:+.3f}" in printed and "'bad' against 'good'" in printed
 

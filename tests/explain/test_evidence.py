@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 import pickle
 
 import numpy as np
@@ -162,3 +164,19 @@ def test_a_guessed_event_in_the_majority_must_be_confirmed(german):
     with pytest.raises(EventIsMajority, match="--event"):
         karar.Logistic().fit(features, repaid).decide(german, reasons=1)
     assert "reason_1" in karar.Logistic(event=1).fit(features, repaid).decide(german, reasons=1)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_can_explain(gappy):
+    model = karar.Logistic(TERMS).fit(gappy, "risk")
+
+    def work():
+        return model.decide(gappy, reasons=3), model.explain(gappy), model.importance(gappy)
+
+    work()
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    child.join(20)
+    child.kill()
+    assert child.exitcode == 0

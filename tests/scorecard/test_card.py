@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import karar
 from karar.export.record import Calibration
+from karar.messages import recording
 from karar.messages.explain import EventIsMajority
 from karar.messages.model_file import DamagedModel
 from karar.messages.scorecard import ReversedColumns
@@ -56,8 +57,11 @@ def check_the_card_is_applied(model, rows, points=600, odds=50, pdo=20):
     assert_array_equal(decided["score"], score)
     risk = 1 / (1 + odds * 2 ** ((score - points) / pdo))
     assert_allclose(decided[f"p_{model.event_}"], risk, rtol=1e-12)
-    evidence = model.explain(rows)["evidence"].to_numpy().reshape(len(rows), -1)
-    assert_allclose(expit(evidence.sum(axis=1)), risk, rtol=1e-12)
+    totals = (
+        model.explain(rows).group_by("row", maintain_order=True).agg(pl.sum("evidence", "points"))
+    )
+    assert_allclose(expit(totals["evidence"]), risk, rtol=1e-12)
+    assert_array_equal(totals["points"], score)
 
 
 @pytest.mark.parametrize("event", ["bad", "good"])
@@ -105,6 +109,9 @@ def test_a_bin_of_one_class_shows_its_rate_and_a_finite_weight(loans, card):
     assert (line["rows"], line["event_rate"]) == (gaps, 1)
     assert line["woe"] == pytest.approx(np.log((1 / 300) / (gaps / 300 + 1 / 300)))
     assert -200 < line["points"] < -50
+    with recording() as notes:
+        card.predict(loans)
+    assert notes == []
 
 
 def test_information_value_is_the_textbook_one_in_a_large_table():

@@ -1,6 +1,8 @@
 """A row's own values as text, to stand beside their evidence."""
 
+import operator
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -47,6 +49,12 @@ def label_texts(
     texts = [worded(label) if label.strip() else gap for label in labels]
     codes = np.where(factor.codes < 0, len(texts), factor.codes)
     return pl.Series([*texts, gap], dtype=pl.String).gather(codes)
+
+
+def joined(*pieces: pl.Series | str) -> pl.Series:
+    """Row by row. Adding a plain string would start Polars' query engine."""
+    parts = (pl.Series([piece]) if isinstance(piece, str) else piece for piece in pieces)
+    return reduce(operator.add, parts)
 
 
 def filled(texts: pl.Series, gap: str) -> pl.Series:

@@ -9,7 +9,6 @@ from karar.export.record import Record
 from karar.messages import say
 from karar.messages.document import Document, Facts, Grid, Prose, Section
 from karar.messages.wording import number
-from karar.numerics.arrays import Floats
 
 
 def importance_summary(ranking: pl.DataFrame, rows: int) -> Document:
@@ -23,25 +22,34 @@ def importance_summary(ranking: pl.DataFrame, rows: int) -> Document:
 
 
 def row_summary(
-    record: Record[Any], row: int, prediction: Any, proba: Floats, lines: pl.DataFrame
+    record: Record[Any], row: int, decision: dict[str, Any], lines: pl.DataFrame
 ) -> Document:
-    """`lines` are one row's of `explain`, without the column `row`."""
-    facts = [(say("Prediction"), label_text(prediction))]
-    if record.target is not None:
-        for name, p in zip(record.target.names, proba, strict=True):
-            facts.append((say("Probability of {label!r}", label=name), number(p, ".4f")))
+    """From one row of `decide`, and its lines of `explain` without the column `row`."""
+    facts = [(say("Prediction"), str(next(iter(decision.values()))))]
+    for name, p in decision.items():
+        if name.startswith("p_"):
+            facts.append((say("Probability of {label!r}", label=name[2:]), number(p, ".4f")))
     sections = _evidence(record, lines) if "evidence" in lines.columns else [_as_it_is(lines)]
     return Document(say("Row {row:d}", row=row), [Facts("", facts), *sections])
 
 
 def _evidence(record: Record[Any], lines: pl.DataFrame) -> list[Section]:
-    (_, _, base), *others = lines["column", "value", "evidence"].rows()
-    cells = [[say("Base (the average row)"), "", number(base, "+.3f")]]
-    for column, value, evidence in sorted(others, key=lambda line: -abs(line[2])):
-        cells.append([column, say("missing") if value is None else value, number(evidence, "+.3f")])
-    cells.append([say("Total"), "", number(float(lines["evidence"].sum()), "+.3f")])
-    grid = Grid("", [say("Column"), say("Value"), say("Evidence")], cells, left=2)
-    return [grid, Prose("", [_meaning(record, lines)])]
+    figures = {"evidence": (say("Evidence"), "+.3f"), "points": (say("Points"), "d")}
+    figures = {name: shown for name, shown in figures.items() if name in lines.columns}
+
+    def cells(column: str, value: str | None, line: dict[str, Any]) -> list[str]:
+        shown = (number(line[name], spec) for name, (_, spec) in figures.items())
+        return [column, say("missing") if value is None else value, *shown]
+
+    base, *others = lines.to_dicts()
+    others.sort(key=lambda line: -abs(line["evidence"]))
+    rows = [
+        cells(say("Base (the average row)"), "", base),
+        *(cells(line["column"], line["value"], line) for line in others),
+        cells(say("Total"), "", {name: lines[name].sum() for name in figures}),
+    ]
+    header = [say("Column"), say("Value"), *(title for title, _ in figures.values())]
+    return [Grid("", header, rows, left=2), Prose("", [_meaning(record, lines)])]
 
 
 def _meaning(record: Record[Any], lines: pl.DataFrame) -> str:

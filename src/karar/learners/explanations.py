@@ -10,7 +10,14 @@ from karar.encoding.block import Block
 from karar.encoding.columns import Category, Number
 from karar.encoding.derived import Bins
 from karar.export.record import Record
-from karar.learners.cells import filled, holds_numbers, label_texts, number_texts, numbers_in
+from karar.learners.cells import (
+    filled,
+    holds_numbers,
+    joined,
+    label_texts,
+    number_texts,
+    numbers_in,
+)
 from karar.learners.explainer import Contest, Explainer
 from karar.messages.explain import NoEffectCurve
 from karar.models.evidence import Line
@@ -144,4 +151,4 @@ def _values(
         else label_texts(part, name, np.arange(part.rows))
         for name in line.columns
     ]
-    return reduce(lambda first, last: filled(first, "?") + ", " + filled(last, "?"), texts)
+    return reduce(lambda first, last: joined(filled(first, "?"), ", ", filled(last, "?")), texts)

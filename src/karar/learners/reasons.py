@@ -7,7 +7,14 @@ import polars as pl
 
 from karar.encoding.block import Block
 from karar.encoding.target import Target
-from karar.learners.cells import filled, holds_numbers, label_texts, number_texts, numbers_in
+from karar.learners.cells import (
+    filled,
+    holds_numbers,
+    joined,
+    label_texts,
+    number_texts,
+    numbers_in,
+)
 from karar.learners.explainer import Contest, Explainer
 from karar.messages import language, say
 from karar.messages.explain import EventIsMajority
@@ -68,8 +75,8 @@ class Reasons:
             return self._clauses(line.name, rows, part, with_average=True)
         *others, last = (self._clauses(name, rows, part) for name in line.columns)
         together = say("{first} while {last}", first=_VALUE, last=_VALUE).split(_VALUE)
-        first = reduce(lambda a, b: a + ", " + b, others)
-        return together[0] + first + together[1] + last + together[2]
+        first = reduce(lambda a, b: joined(a, ", ", b), others)
+        return joined(together[0], first, together[1], last, together[2])
 
     def _clauses(
         self, column: str, rows: Ints, part: Part, with_average: bool = False
@@ -94,7 +101,7 @@ class Reasons:
                 [text and text.replace(".", mark) for text in values], dtype=pl.String
             )
         before, _, after = sentence.rpartition(_VALUE)
-        return filled(before + values + after, gap)
+        return filled(joined(before, values, after), gap)
 
 
 def _of_words(column: str, words: list[str]) -> str:

@@ -119,6 +119,15 @@ class Scorecard(Classifier[Card]):
         require_adverse_event(self.target)
         return [*super()._decision_steps(), partial(_scored, self.fitted.model)]
 
+    def explain(self, X: Any) -> pl.DataFrame:
+        """As for any model, with each line's `points`, which add up to the row's score."""
+        require_adverse_event(self.target)
+        lines, card = super().explain(X), self.fitted.model
+        evidence = lines["evidence"].to_numpy().reshape(-1, len(card.characteristics) + 1)
+        points = np.rint(-card.scale.factor * evidence).astype(np.int64)
+        points[:, 0] = card.base_points
+        return lines.hstack([pl.Series("points", points.ravel())])
+
     def table(self) -> pl.DataFrame:
         """The card: the base points, then each `column` and `bin` with its `points` and counts."""
         require_adverse_event(self.target)

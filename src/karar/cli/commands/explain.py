@@ -35,9 +35,10 @@ def explain(
     if not 1 <= row <= frame.height:
         raise NoSuchRow(row=row, rows=frame.height)
     lines = model.explain(frame[row - 1]).drop("row")
-    proba = model.predict_proba(frame[row - 1])[0]
-    [prediction] = model.predict(frame[row - 1]).tolist()
+    if "neighbor" in lines.columns:  # a training row's number, which here counts from 1 too
+        lines = lines.with_columns(lines["neighbor"] + 1)
+    decision = model.decide(frame[row - 1]).row(0, named=True)
     if as_json:
-        print_json({"row": row, "prediction": prediction, "proba": proba, "explanation": lines})
+        print_json({"row": row, **decision, "explanation": lines})
     else:
-        print(row_summary(model.fitted, row, prediction, proba, lines))
+        print(row_summary(model.fitted, row, decision, lines))

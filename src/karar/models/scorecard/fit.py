@@ -17,7 +17,8 @@ from karar.models.logistic.settings import Settings
 from karar.models.scorecard.binning import Binning, by_event
 from karar.models.scorecard.card import Card, Characteristic, Scale
 from karar.models.scorecard.merging import weight_of_evidence
-from karar.numerics.arrays import Floats
+from karar.numerics.arrays import Floats, Ints
+from karar.numerics.jit import kernel
 from karar.passes.training import Training
 
 _ROUNDING = 1e-9
@@ -79,13 +80,14 @@ def _regression(
     if not columns:
         others, events = by_event(training, training.profile.weights)
         return float(np.log(others / events)), {}
-    categories = training.blueprint.categories
-    lookups = {
-        c.category: c.by_code(c.centred_woe, categories[c.category].gap_code + 2)
-        for c in columns.values()
-    }
+    starts, woe = training.blueprint.code_starts, np.zeros(training.blueprint.code_starts[-1])
+    for found in columns.values():
+        own = woe[training.blueprint.code_range(found.category)]
+        own += found.by_code(found.centred_woe, len(own))
+    positions = np.array([found.category for found in columns.values()])
+    as_woe = partial(_as_woe, positions, starts[positions], woe)
     blueprint = Blueprint([Number(name) for name in columns], list(columns), named=True)
-    weighted = training.on(training.rows.map(partial(_as_woe, lookups)), blueprint)
+    weighted = training.on(training.rows.map(as_woe), blueprint)
     with predictions_only():
         ledger = Fit.of(weighted, Settings()).model().ledger
     sign = -1 if training.classes.event else 1
@@ -93,8 +95,14 @@ def _regression(
     return sign * float(ledger.base[0]), dict(zip(columns, slopes, strict=True))
 
 
-def _as_woe(lookups: dict[int, Floats], block: Block) -> Block:
-    numbers = np.empty((len(lookups), len(block)))
-    for column, (position, lookup) in zip(numbers, lookups.items(), strict=True):
-        column[:] = lookup.take(block.codes[:, position])
-    return replace(block, numbers=numbers.T, codes=block.codes[:, :0])
+def _as_woe(positions: Ints, starts: Ints, woe: Floats, block: Block) -> Block:
+    numbers = np.empty((len(block), len(positions)))
+    _look_up(block.codes, positions, starts, woe, numbers)
+    return replace(block, numbers=numbers, codes=block.codes[:, :0])
+
+
+@kernel
+def _look_up(codes: Ints, positions: Ints, starts: Ints, woe: Floats, out: Floats) -> None:
+    for i in range(len(codes)):
+        for j in range(len(positions)):
+            out[i, j] = woe[starts[j] + codes[i, positions[j]]]
