@@ -127,8 +127,17 @@ def test_other_spellings_of_a_level(engine):
 
 
 def test_spellings_that_were_merged_in_training(engine):
-    rows = pl.DataFrame({"job": ["self-employed"] * 30 + ["Self - Employed"] * 10 + ["clerk"] * 60})
+    rows = pl.DataFrame(
+        {"job": ["self-employed"] * 30 + ["Self-\u200bEmployed"] * 10 + ["clerk"] * 60}
+    )
     check(engine, karar.Logistic().fit(rows, np.arange(100) % 3 * (np.arange(100) < 50) > 0), rows)
+
+
+def test_spellings_that_the_reader_would_have_merged(engine):
+    rows = pl.DataFrame({"job": ["self-employed", "çiftçi", "civil servant", "a/b test"] * 25})
+    model = karar.Logistic(penalty="l2", strength=0.1).fit(rows, np.arange(100) % 8 > 4)
+    spellings = ["Self - Employed", "c\u0327iftc\u0327i", "civil    servant", "a/ b test"]
+    check(engine, model, pl.DataFrame({"job": spellings}))
 
 
 def test_many_classes(engine):

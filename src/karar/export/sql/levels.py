@@ -1,7 +1,9 @@
 """A category's code from a cell of any type, as `encoding.matching` finds it."""
 
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sqlglot import exp
 
@@ -12,7 +14,9 @@ from karar.export.sql.dialects import Dialect, helper
 from karar.tables.labels import fold_case
 
 MAX_REPLACED_LETTERS = 12  # each is a nested call, and SQLite's parser has a short stack
+_SIGN = re.compile(r" ?([^\w ]) ?")
 _OTHER_SPACES = "\u00a0\t\r\n"
+_RUNS = ["  ", "  "]  # each halves a run of spaces
 
 
 def tidied(dialect: Dialect, category: Category) -> Sql:
@@ -22,14 +26,16 @@ def tidied(dialect: Dialect, category: Category) -> Sql:
         return text
     for space in _OTHER_SPACES:
         text = _replaced(text, dialect.character(space), dialect.string(" "))
-    return exp.Trim(this=_replaced(text, dialect.string("  "), dialect.string(" ")))
+    for run in _RUNS:
+        text = _replaced(text, dialect.string(run), dialect.string(" "))
+    return exp.Trim(this=text)
 
 
 def code(dialect: Dialect, category: Category, text: str, merged: Iterable[str]) -> Sql:
     """From the helper that holds `tidied`. `merged` are spellings that were seen in training."""
     tidy = str if _keeps_spaces(category) else _tidy
     exact = {tidy(level): position for position, level in enumerate(category.levels)}
-    for spelling in [*merged, *_typed_spellings(category.levels), ""]:
+    for spelling in [*merged, *_respelled(category.levels), *_typed_spellings(category.levels), ""]:
         if (found := category.code(spelling)) != category.unseen_code:
             exact.setdefault(tidy(spelling), found)
     if all(_as_number(level) is not None for level in category.levels):
@@ -58,9 +64,9 @@ def _keeps_spaces(category: Category) -> bool:
 
 
 def _tidy(text: str) -> str:
-    for space in _OTHER_SPACES:
-        text = text.replace(space, " ")
-    return text.replace("  ", " ").strip(" ")
+    for spaces in [*_OTHER_SPACES, *_RUNS]:
+        text = text.replace(spaces, " ")
+    return text.strip(" ")
 
 
 def _folded(dialect: Dialect, text: Sql, keys: Iterable[str]) -> Sql:
@@ -74,6 +80,13 @@ def _folded(dialect: Dialect, text: Sql, keys: Iterable[str]) -> Sql:
 
 def _replaced(text: Sql, old: Sql, new: Sql) -> Sql:
     return exp.Replace(this=text, expression=old, replacement=new)
+
+
+def _respelled(levels: list[str]) -> Iterator[str]:
+    """With spaces beside signs or without, and with letters composed or not."""
+    for level in levels:
+        yield from (_SIGN.sub(spaced, level) for spaced in (r"\1", r" \1 ", r"\1 ", r" \1"))
+        yield from (unicodedata.normalize("NFC", level), unicodedata.normalize("NFD", level))
 
 
 def _typed_spellings(levels: list[str]) -> list[str]:
