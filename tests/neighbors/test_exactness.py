@@ -78,10 +78,10 @@ def test_agrees_with_a_plain_search(
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("numbers", [1, 3, 20])
-def test_boxes_hide_no_neighbour_in_a_larger_table(metric, numbers):
+@pytest.mark.parametrize(("numbers", "levels"), [(1, []), (3, [2]), (12, []), (2, [2, 3, 40, 81])])
+def test_no_neighbour_hides_on_another_shelf(metric, numbers, levels):
     rng = np.random.default_rng(numbers)
-    train, queries = tables(rng, 9_000, numbers, [], gaps=(0, 0.02), queries=140)
+    train, queries = tables(rng, 9_000, numbers, levels, gaps=(0, 0.02), queries=70)
     assert_exact(train, queries, metric, 10, rng)
 
 

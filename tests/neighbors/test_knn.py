@@ -194,6 +194,11 @@ def test_bad_settings(penguins, options, message):
         karar.KNN(**options).fit(penguins, "species")
 
 
+def test_weights_that_add_up_to_one_row_are_refused(penguins):
+    with pytest.raises(said.WeightsTooSmall):
+        karar.KNN().fit(penguins, "species", np.full(len(penguins), 1 / len(penguins)))
+
+
 def test_queries_stream_but_training_rows_do_not(penguins, examples):
     streamed = karar.scan(examples / "penguins.csv")
     for table in (streamed, penguins.lazy()):

@@ -161,6 +161,8 @@ class KNN(Classifier[Neighbors]):
 
     def _learn(self, training: Training) -> Neighbors:
         blueprint, profile = training.blueprint, training.profile
+        if profile.total_weight < 2 - 1e-9:
+            raise said.WeightsTooSmall(total=profile.total_weight)
         if self.k != "auto" and self.k > profile.total_weight + 1e-9:
             raise said.FewerRowsThanNeighbors(k=int(self.k), rows=profile.total_weight)
         name = self.metric

@@ -20,6 +20,14 @@ class FewerRowsThanNeighbors(KararError):
     )
 
 
+class WeightsTooSmall(KararError):
+    total: float
+    text = phrase(
+        "Weights are read as counts of rows, and these add up to only {total}, so nearly every "
+        "row would be a neighbour of every other. Scale them to average 1."
+    )
+
+
 class GowerAlwaysScales(KararError):
     text = phrase(
         "Gower's distance, which is the default for a table with categories or gaps, always "

@@ -11,7 +11,7 @@ import numpy as np
 
 from karar.models.neighbors.metric import GAP, Metric, Points
 from karar.models.neighbors.screen import POINT_GAP, QUERY_GAP, Panels, Queries
-from karar.models.neighbors.slabs import Slabs, halvings
+from karar.models.neighbors.slabs import Slabs, depth, dictionary_positions, halvings
 from karar.numerics.arrays import Floats, Ints
 from karar.numerics.threads import in_order
 from karar.numerics.wide import WIDE
@@ -41,14 +41,16 @@ class Index:
         if rotate and not gappy.any():
             self.rotation = np.linalg.eigh(sample @ sample.T)[1].T
             sample = self.rotation @ sample
-        halved = halvings(np.where(gappy, 0, sample.std(axis=1)), points.size)
+        self.levels = np.array([column.levels for column in metric.nominal], np.uint16)
+        self.by_levels = self._levels_decide(points.size)
+        halved = halvings(np.where(gappy | self.by_levels, 0, sample.std(axis=1)), points.size)
         self.axes = list(halved)
-        on_axes = in_order(partial(self._on_axes, points.numbers), self._chunks(points.size))
-        self.slabs = Slabs.of(np.hstack(list(on_axes)), list(halved.values()))
+        keys = np.hstack([*in_order(partial(self._sort_keys, points), self._chunks(points.size))])
+        self.slabs = Slabs.of(keys, [depth(points.size)] if self.by_levels else [*halved.values()])
         self.panels = self._panels(points, weights, np.flatnonzero(gappy))
 
     def homes(self, queries: Points) -> Ints:
-        return self.slabs.homes(self._on_axes(queries.numbers, slice(None)))
+        return self.slabs.homes(self._sort_keys(queries, slice(None)))
 
     def queries(self, queries: Points, homes: Ints, k: float) -> Queries:
         """With a margin that cannot lose a voter.
@@ -125,8 +127,20 @@ class Index:
             floats = np.vstack([floats, np.where(broad == GAP, np.nan, broad)])
         return floats, np.minimum(points.codes.T[self.narrow], gap)
 
-    def _on_axes(self, numbers: Floats, rows: slice) -> Floats:
-        return self._coordinates(numbers[rows], self.axes).astype(np.float32)
+    def _levels_decide(self, points: int) -> bool:
+        """Whether rows are better sorted by their levels than boxed by their numbers.
+
+        In Gower's distance, one unequal level outweighs any numeric difference. With more
+        combinations of levels than rows, neighbours have some, so no box is out of reach.
+        """
+        crowded = np.log2(self.levels, dtype=float).sum() > np.log2(points)
+        return bool(crowded) and (self.metric.name == "gower" or not len(self.factors))
+
+    def _sort_keys(self, points: Points, rows: slice) -> Floats:
+        """As axes × rows."""
+        if self.by_levels:
+            return dictionary_positions(points.codes[rows], self.levels)[None]
+        return self._coordinates(points.numbers[rows], self.axes).astype(np.float32)
 
     def _coordinates(self, numbers: Floats, axes: list[int] | slice = slice(None)) -> Floats:
         """As axes × rows."""

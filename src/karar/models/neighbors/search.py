@@ -17,7 +17,7 @@ from karar.numerics.threads import in_order
 
 T = TypeVar("T")
 
-MIN_TASK_QUERIES, MAX_TASK_QUERIES, TASKS = 128, 2_048, 8
+MIN_TASK_QUERIES, MAX_TASK_QUERIES, TASKS = 128, 2_048, 4
 MAX_CANDIDATES = 2**19  # held by one thread
 # Below these rows, or past these columns, finding the principal axes costs more than it saves.
 MIN_ROTATED_ROWS, MAX_ROTATED_COLUMNS = 2_048, 512

@@ -12,13 +12,26 @@ from karar.numerics.arrays import Floats, Ints
 from karar.numerics.wide import WIDE
 
 MAX_AXES = 6
+MAX_DIGITS = 16
+
+
+def depth(points: int) -> int:
+    """How many halvings leave at most one panel in each cell."""
+    return ((points - 1) // WIDE).bit_length()
+
+
+def dictionary_positions(codes: Ints, levels: Ints) -> Floats:
+    """Each row's place from −1 to 1 in dictionary order, with the fewest levels first."""
+    columns = np.argsort(levels, kind="stable")[:MAX_DIGITS]
+    place_values = 2 / np.cumprod(levels[columns], dtype=float)
+    return np.minimum(codes[:, columns], levels[columns] - 1) @ place_values - 1
 
 
 def halvings(spreads: Floats, points: int) -> dict[int, int]:
     """How often to halve each axis, always the widest, until a cell holds one panel."""
     spreads, counts = spreads.copy(), dict[int, int]()
     spreads[np.argsort(-spreads)[MAX_AXES:]] = 0
-    for _ in range(((points - 1) // WIDE).bit_length() if spreads.any() else 0):
+    for _ in range(depth(points) if spreads.any() else 0):
         axis = int(spreads.argmax())
         counts[axis] = counts.get(axis, 0) + 1
         spreads[axis] /= 2
@@ -62,6 +75,6 @@ class Slabs:
 
 def _quantised(values: Floats, bits: int) -> Ints:
     half = 1 << (bits - 1)
-    steps = (values.clip(-0.999, 0.999) * half).astype(np.int64)
+    steps = (values.clip(-1, 1 - 2.0**-20) * half).astype(np.int64)
     steps += half
     return steps
