@@ -38,9 +38,10 @@ def posteriors(scores: Floats, weights: Floats) -> float:
 
 
 def _tile(rows: int) -> Floats:
-    memory = np.zeros(rows * TILE + 8)
-    skip = -memory.__array_interface__["data"][0] // 8 % 8  # to the start of a cache line
-    return memory[skip : skip + rows * TILE].reshape(rows, TILE)
+    """Each row starts on a cache line, and has one to spare so that rows fall in different sets."""
+    memory = np.zeros(rows * (TILE + 8) + 8)
+    skip = -memory.__array_interface__["data"][0] // 8 % 8
+    return memory[skip : skip + rows * (TILE + 8)].reshape(rows, TILE + 8)
 
 
 @subroutine
@@ -60,7 +61,7 @@ def _log_densities(
     peaks: Floats,
     columns: Floats,
     deviations: Floats,
-    tile: Floats,
+    squares: Floats,
     out: Floats,
 ) -> None:
     for start in range(0, len(values), TILE):
@@ -70,29 +71,32 @@ def _log_densities(
                 mean = splat(means[k, j])
                 for i in range(0, TILE, LANES):
                     store(deviations, j, i, load(columns, j, i) - mean)
-            _whiten(deviations, whiteners[k % len(whiteners)], peaks[k], tile)
-            scores = out[k, start:]
+            for i in range(TILE):
+                squares[0, i] = 0.0
+            _add_squares(deviations, whiteners[k % len(whiteners)], squares)
+            scores, peak = out[k, start:], peaks[k]
             for i in range(rows):
-                scores[i] = tile[0, i]
+                scores[i] = peak - 0.5 * squares[0, i]
 
 
 @subroutine
-def _whiten(deviations: Floats, whitener: Floats, peak: float, tile: Floats) -> None:
-    """tile[0] = peak − ½‖W·d‖², for sixteen rows at a time."""
-    for i in range(0, TILE, 4 * LANES):
-        q0 = q1 = q2 = q3 = splat(0.0)
-        for a in range(len(whitener)):
-            z0 = z1 = z2 = z3 = splat(0.0)
-            for b in range(a + 1):
-                w = splat(whitener[a, b])
-                z0, z1 = z0 + w * load(deviations, b, i), z1 + w * load(deviations, b, i + 4)
-                z2, z3 = z2 + w * load(deviations, b, i + 8), z3 + w * load(deviations, b, i + 12)
-            q0, q1, q2, q3 = q0 + z0 * z0, q1 + z1 * z1, q2 + z2 * z2, q3 + z3 * z3
-        top, half = splat(peak), splat(0.5)
-        store(tile, 0, i, top - half * q0)
-        store(tile, 0, i + 4, top - half * q1)
-        store(tile, 0, i + 8, top - half * q2)
-        store(tile, 0, i + 12, top - half * q3)
+def _add_squares(deviations: Floats, whitener: Floats, squares: Floats) -> None:
+    """squares += ‖W·d‖², with two rows of W and sixteen of the tile in registers."""
+    for a in range(0, len(whitener), 2):
+        second = min(a + 1, len(whitener) - 1)
+        counted = splat(1.0 if second > a else 0.0)
+        for i in range(0, TILE, 4 * LANES):
+            y0 = y1 = y2 = y3 = z0 = z1 = z2 = z3 = splat(0.0)
+            for b in range(second + 1):
+                v, w = splat(whitener[np.uint64(a), b]), splat(whitener[np.uint64(second), b])
+                d0, d1 = load(deviations, b, i), load(deviations, b, i + 4)
+                d2, d3 = load(deviations, b, i + 8), load(deviations, b, i + 12)
+                y0, y1, y2, y3 = y0 + v * d0, y1 + v * d1, y2 + v * d2, y3 + v * d3
+                z0, z1, z2, z3 = z0 + w * d0, z1 + w * d1, z2 + w * d2, z3 + w * d3
+            add_to(squares, 0, i, y0 * y0 + counted * z0 * z0)
+            add_to(squares, 0, i + 4, y1 * y1 + counted * z1 * z1)
+            add_to(squares, 0, i + 8, y2 * y2 + counted * z2 * z2)
+            add_to(squares, 0, i + 12, y3 * y3 + counted * z3 * z3)
 
 
 @kernel
