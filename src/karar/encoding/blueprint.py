@@ -14,7 +14,7 @@ from karar.encoding.columns import Category, Number, Sparse, Text
 from karar.encoding.derived import Bins, Coded, DerivedCategory, DerivedNumber, Gap
 from karar.limits import MAX_LEVELS, MAX_MAGNITUDE
 from karar.messages.encoding import NeedsNumber, NotFinite
-from karar.numerics.arrays import Flags, Floats, Ints
+from karar.numerics.arrays import Flags, Floats, Ints, constant
 from karar.numerics.codes import translate
 from karar.tables.frames import as_numbers
 from karar.tables.parts import Part
@@ -93,8 +93,8 @@ class Blueprint(Struct, frozen=True, dict=True):
             positions=np.arange(part.first_row, part.first_row + part.rows),
             numbers=part.numbers([number.name for number in self.input_numbers]),
             codes=codes,
-            labels=np.zeros(part.rows, np.int32),
-            weights=np.ones(part.rows),
+            labels=constant(0, np.int32, part.rows),
+            weights=constant(1, float, part.rows),
             counts=self._counts(part),
             offsets=None
             if self.offset is None

@@ -10,6 +10,7 @@ from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
 from karar.limits import MAX_MAGNITUDE
 from karar.numerics.arrays import Flags, Floats, ratio
+from karar.numerics.codes import tally
 from karar.numerics.moments import code_weights, shifted_moments
 
 # A column whose spread is this share of its size differs only by rounding.
@@ -51,7 +52,7 @@ class Profile:
             words, word_squares = (
                 (membership @ c).toarray() for c in (block.counts, block.counts**2)
             )
-        weights = np.bincount(block.labels, block.weights, groups)
+        weights = tally(block.labels, block.weights, groups)[:-1]
         squares = np.maximum(second - first * excess, 0)
         numbers = (present, shift + excess, squares, lows, highs)
         return cls(len(block), weights, *numbers, codes, words, word_squares)

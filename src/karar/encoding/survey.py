@@ -21,6 +21,7 @@ from karar.messages.encoding import (
 )
 from karar.messages.tables import SpellingsMerged
 from karar.numerics.arrays import Floats
+from karar.numerics.codes import tally
 from karar.tables.frames import ColumnType, Factor, Kind, as_numbers
 from karar.tables.identifiers import is_identifier
 from karar.tables.labels import label_key
@@ -37,17 +38,19 @@ class Tally:
 
     @classmethod
     def of(cls, factor: Factor, weights: Floats | None) -> "Tally":
-        totals = factor.totals(weights)
-        counts = totals if weights is None else factor.totals(np.sign(weights))
-        return cls(round(sum(counts.values())), Counter(totals), len(totals))
+        used = None if weights is None else np.sign(weights)
+        counts = tally(factor.codes, used, len(factor.values))[:-1]
+        totals = Counter(factor.totals(weights, at_most=MAX_LEVELS + 1))
+        return cls(int(counts.sum()), totals, int(np.count_nonzero(counts)))
 
     @property
     def overflows(self) -> bool:
         return self.distinct > MAX_LEVELS
 
     def __add__(self, other: "Tally") -> "Tally":
-        if self.overflows:
-            return Tally(self.filled + other.filled, self.weights, self.distinct + other.distinct)
+        if self.overflows or other.overflows:
+            weights = max(self.weights, other.weights, key=len)
+            return Tally(self.filled + other.filled, weights, self.distinct + other.distinct)
         weights = self.weights + other.weights
         return Tally(self.filled + other.filled, weights, len(weights))
 
@@ -137,13 +140,13 @@ def _names_rows(name: str, kind: Kind, found: Tally | Integers) -> bool:
     return is_identifier(name, rows=found.filled, distinct=found.distinct, integer_range=ends)
 
 
-def _category(name: str, tally: Tally, order: Sequence[Any] | None) -> Category:
-    if tally.overflows:
+def _category(name: str, found: Tally, order: Sequence[Any] | None) -> Category:
+    if found.overflows:
         raise TooManyLevels(column=name, limit=MAX_LEVELS)
     if order is not None:
-        return Category(name, [label_text(v) for v in order if v in tally.weights], ordered=True)
+        return Category(name, [label_text(v) for v in order if v in found.weights], ordered=True)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for value, weight in tally.weights.items():
+    for value, weight in found.weights.items():
         spellings[label_key(label_text(value))][label_text(value)] += weight
     spellings.pop("", None)
     weights = {}

@@ -1,5 +1,6 @@
 """Names for the arrays that pass between layers."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,12 @@ def read_only(array: Any, dtype: type) -> NDArray[Any]:
     view = view.view() if view.flags.aligned else view.copy()
     view.flags.writeable = False
     return view
+
+
+@lru_cache(maxsize=8)
+def constant(value: int, dtype: type, length: int) -> NDArray[Any]:
+    """Shared among blocks, since fresh pages of ones cost a tenth of a pass."""
+    return read_only(np.full(length, value, dtype), dtype)
 
 
 def ratio(numerator: Any, denominator: Any) -> Floats:

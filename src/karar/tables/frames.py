@@ -54,10 +54,13 @@ class Factor:
     def __getitem__(self, rows: Any) -> "Factor":
         return Factor(self.values, self.codes[rows], self.type)
 
-    def totals(self, weights: Floats | None) -> dict[Any, float]:
-        """The weight of each value that has any."""
+    def totals(self, weights: Floats | None, at_most: int | None = None) -> dict[Any, float]:
+        """The weight of each value that has any, or of the first so many."""
         sums = tally(self.codes, weights, len(self.values))[:-1]
-        return {self.values[k]: float(sums[k]) for k in np.flatnonzero(sums)}
+        used = np.flatnonzero(sums)[:at_most]
+        return dict(
+            zip(map(self.values.__getitem__, used.tolist()), sums[used].tolist(), strict=True)
+        )
 
     def compact(self) -> "Factor":
         """Without the values of other rows, where those outnumber its own."""
@@ -174,7 +177,8 @@ def _factorised(array: np.ndarray) -> Factor:
     if array.dtype.kind == "i" and len(array):
         low, high = int(array.min()), int(array.max())
         if high - low < 64:  # labels, mostly: no need to sort them
-            codes = np.subtract(array, low, dtype=np.int64).astype(np.int32)
+            codes = np.empty(len(array), np.int32)
+            np.subtract(array, low, out=codes, casting="unsafe")
             return Factor(list(range(low, high + 1)), codes)
     values, codes = np.unique(array, return_inverse=True)
     if len(values) and values[-1] != values[-1]:
