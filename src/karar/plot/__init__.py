@@ -1,0 +1,23 @@
+"""One Matplotlib function for each picture. Each takes `ax=` and returns the Axes."""
+
+from karar.plot.boundaries import boundary
+from karar.plot.effects import effect, importance, odds_ratios, waterfall
+from karar.plot.fitting import history
+from karar.plot.groups import ellipses, projection
+from karar.plot.performance import calibration, confusion, cost, precision_recall, roc
+
+__all__ = [
+    "boundary",
+    "calibration",
+    "confusion",
+    "cost",
+    "effect",
+    "ellipses",
+    "history",
+    "importance",
+    "odds_ratios",
+    "precision_recall",
+    "projection",
+    "roc",
+    "waterfall",
+]

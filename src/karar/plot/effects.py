@@ -1,0 +1,250 @@
+"""What each column does: in the model, and for one row."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from karar.encoding.matching import label_text
+from karar.learners.classifier import Classifier
+from karar.learners.regression import Regressor
+from karar.messages import recording, say, say_count
+from karar.messages.options import check_count
+from karar.messages.plot import PlotNeedsModel
+from karar.messages.wording import number
+from karar.models.ledger import LedgerModel
+from karar.numerics.arrays import Floats
+from karar.plot import style
+from karar.plot.rows import row_of, sample_of
+
+MAX_TOP, MAX_LEVELS = 200, 20
+MAX_LOG_ODDS = np.log(1e4)  # a ratio beyond this runs off the picture
+
+
+def has_evidence(model: Any) -> bool:
+    """Whether the model's score is a sum over its columns."""
+    return isinstance(model, Classifier) and isinstance(model.fitted.model, LedgerModel)
+
+
+def odds_ratios(model: Any, *, top: int = 30, ax: Axes | None = None) -> Axes:
+    """A forest plot of a regression's odds ratios, with their 95% intervals.
+
+    Of more than `top` terms it shows the clearest: those with the least p-values or, in a
+    penalised fit, the largest coefficients.
+    """
+    if not isinstance(model, Regressor):
+        models = ["Logistic", "Ordinal"]
+        raise PlotNeedsModel(plot="odds_ratios", models=models, given=type(model).__name__)
+    check_count("top", top, 1, MAX_TOP)
+    every = model.coefficients().filter(pl.col("term").is_in(model.terms_))
+    clarity = every["p_value"].fill_null(-every["coef"].abs())
+    shown = every[np.sort(clarity.to_numpy().argsort(kind="stable")[:top])]
+    labels = shown["term"].to_list()
+    if "class" in shown.columns:
+        labels = [f"{label}: {term}" for label, term in shown["class", "term"].rows()]
+    ax, rows = style.row_canvas(ax, labels)
+    logs = shown["coef", "ci_low", "ci_high"].to_numpy().astype(float).T
+    ratio, low, high = np.exp(np.clip(logs, -MAX_LOG_ODDS, MAX_LOG_ODDS))
+    shades = np.where(
+        (low < 1) & (high > 1), style.MUTED, np.where(ratio > 1, style.RED, style.BLUE)
+    )
+    ax.axvline(1, color=style.RULE, lw=1)
+    ax.hlines(rows, low, high, colors=shades.tolist(), lw=1.4)
+    ax.scatter(ratio, rows, s=22, c=shades.tolist(), zorder=3)
+    _ratio_axis(ax)
+    _figures_beside(ax, rows, list(map(_ratio_text, shown["odds_ratio"])))
+    remarks = [say("Lines are 95% intervals.")] if np.isfinite(low).any() else []
+    if len(shown) < len(every):
+        remarks.append(say("{shown} of {terms} terms are shown.", shown=top, terms=len(every)))
+    style.label_rows(ax, _ratio_title(model), " ".join(remarks))
+    return ax
+
+
+def _ratio_text(ratio: float) -> str:
+    """A ratio for one lira or one gram is close to 1, and needs more digits to differ from it."""
+    if 1e-6 < abs(ratio - 1) < 0.01:
+        return number(ratio, f".{1 - int(np.floor(np.log10(abs(ratio - 1))))}f")
+    return number(ratio, ",.2f" if 0.1 <= ratio < 1e4 else ".2g")
+
+
+def _ratio_title(model: Regressor[Any]) -> str:
+    target = model.target
+    if len(target.classes) == 2:
+        return say("Odds ratio for {label!r}", label=target.names[target.event or 0])
+    if model.kind == "ordinal":
+        return say("Odds ratio for a higher class")
+    return say("Odds ratio against {label!r}", label=target.names[target.reference])
+
+
+def _ratio_axis(ax: Axes) -> None:
+    """Logarithmic, so that a half and a double lie equally far from 1."""
+    ax.set_xscale("log")
+    ax.autoscale(axis="x")
+    low, high = np.clip(ax.get_xlim(), *np.exp([-MAX_LOG_ODDS, MAX_LOG_ODDS]))
+    ax.set_xlim(low, high)
+    powers = 10.0 ** np.arange(-4, 5)
+    ladders = [np.outer(powers, [1, 2, 5]).ravel(), np.outer(powers, [1, 3]).ravel()]
+    ladders += [powers, powers[::2], powers[1::3]]
+    if high / low < 5:
+        ladders = [np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))]
+    inside = [ladder[(low <= ladder) & (ladder <= high)] for ladder in ladders]
+    ticks = next((ticks for ticks in inside if len(ticks) <= 5), inside[-1])
+    ax.set_xticks(ticks, [number(tick, ",.6g") for tick in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+
+
+def effect(model: Any, column: str, *, ax: Axes | None = None) -> Axes:
+    """A column's evidence across its usual range, or for each of its levels."""
+    _check_evidence("effect", model)
+    curve = model.effect(column)
+    target, curves, title = model.target, {0: curve}, _evidence_title(model)
+    if "class" in curve.columns:
+        parts = curve.partition_by("class", as_dict=True)
+        curves = {target.position(label): part for (label,), part in parts.items()}
+        reference = target.names[target.reference]
+        title = say("Evidence for each class over {label!r} (log-odds)", label=reference)
+    if curve["value"].dtype == pl.String:
+        ax, drawn = _level_effects(ax, curves, column, title)
+    else:
+        ax = style.canvas(ax)
+        ax.axhline(0, color=style.RULE, lw=1)
+        steps = "steps-post" if model.kind == "scorecard" else "default"
+        drawn = [
+            ax.plot(part["value"], part["evidence"], drawstyle=steps, **style.line_style(k))[0]
+            for k, part in curves.items()
+        ]
+        style.label_axes(ax, column, title)
+    if len(curves) > 1:
+        style.legend(ax, [(line, target.names[k]) for line, k in zip(drawn, curves, strict=True)])
+    return ax
+
+
+def _level_effects(
+    ax: Axes | None, curves: dict[int, pl.DataFrame], column: str, title: str
+) -> tuple[Axes, list[Any]]:
+    evidence = np.array([curve["evidence"] for curve in curves.values()])
+    strongest = np.argsort(-np.abs(evidence).max(axis=0), kind="stable")[:MAX_LEVELS]
+    kept = strongest[np.argsort(-evidence[0, strongest], kind="stable")]
+    levels = next(iter(curves.values()))["value"][kept]
+    ax, rows = style.row_canvas(ax, [say("missing") if name is None else name for name in levels])
+    ax.axvline(0, color=style.RULE, lw=1)
+    if len(kept) < evidence.shape[1]:
+        shown = {"shown": len(kept), "levels": evidence.shape[1]}
+        column = say("{column}: the {shown} strongest of {levels} levels", column=column, **shown)
+    style.label_rows(ax, title, column)
+    exact, drawn = evidence[:, kept], _finite(evidence[:, kept])
+    if len(curves) > 1:
+        return ax, [
+            style.dots(ax, np.c_[x, rows], k, 0) for k, x in zip(curves, drawn, strict=True)
+        ]
+    ax.barh(rows, drawn[0], style.LINE_HEIGHT, color=_by_sign(drawn[0]))
+    _figures_beside(ax, rows, list(map(_signed, exact[0])))
+    return ax, []
+
+
+def importance(
+    model: Any, X: Any, sample_weight: Any = None, *, top: int = 15, ax: Axes | None = None
+) -> Axes:
+    """The columns with the most evidence, on average, in a sample of these rows."""
+    _check_evidence("importance", model)
+    check_count("top", top, 1, MAX_TOP)
+    with recording():
+        ranking = model.importance(sample_of(model, X, None, sample_weight).features).head(top)
+    ax, rows = style.row_canvas(ax, ranking["column"].to_list())
+    ax.barh(rows, ranking["share"], style.LINE_HEIGHT, color=style.BLUE)
+    _figures_beside(ax, rows, [number(share, ".1%") for share in ranking["share"]])
+    style.as_shares(ax.xaxis)
+    style.label_rows(ax, say("Share of the evidence"))
+    return ax
+
+
+def waterfall(model: Any, X: Any, row: int = 0, *, top: int = 8, ax: Axes | None = None) -> Axes:
+    """How one row's columns lead from the average row's log-odds to its own. Rows count from 0."""
+    _check_evidence("waterfall", model)
+    check_count("top", top, 1, MAX_TOP)
+    lines = model.explain(row_of(model, X, row))
+    base, ranked = lines["evidence"][0], lines[1:].sort(pl.col("evidence").abs(), descending=True)
+    top += len(ranked) == top + 1
+    labels = [_cell_label(model, *cell) for cell in ranked[:top]["column", "value"].rows()]
+    steps = ranked["evidence"][:top].to_list()
+    if rest := len(ranked[top:]):
+        labels.append(say_count("{count} other column", "{count} other columns", rest))
+        steps.append(ranked["evidence"][top:].sum())
+    ax, rows = style.row_canvas(ax, [say("The average row"), *labels, say("This row")])
+    drawn = _finite(np.array([base, *steps]))
+    ends = drawn.cumsum()
+    ax.barh(rows[1:-1], drawn[1:], style.LINE_HEIGHT, ends[:-1], color=_by_sign(drawn[1:]))
+    ax.vlines(ends, rows[:-1], rows[1:], colors=style.RULE, lw=0.8, zorder=0.9)
+    ax.plot(ends[[0, -1]], rows[[0, -1]], "D", color=style.INK, markersize=5)
+    ax.use_sticky_edges = False
+    _figures_beside(ax, rows, list(map(_signed, [base, *steps, base + sum(steps)])))
+    remark = ""
+    if len(model.target.classes) == 2 and 0 < model.threshold < 1:
+        cut = np.log(model.threshold / (1 - model.threshold))
+        ax.axvline(cut, color=style.INK, lw=0.9, linestyle="--")
+        remark = say("Dashed: the cut-off, {share:.1%}.", share=model.threshold)
+    style.label_rows(ax, _log_odds_title(model, lines), remark)
+    return ax
+
+
+def _cell_label(model: Any, column: str, value: Any) -> str:
+    if value is None:
+        value = say("missing")
+    elif column in {number.name for number in model.fitted.blueprint.input_numbers}:
+        value = _number_or_date(value)
+    return say("{column} = {value}", column=column, value=value)
+
+
+def _number_or_date(text: str) -> str:
+    try:
+        return number(float(text), ",.15g" if abs(float(text)) >= 1e4 else ".15g")
+    except ValueError:
+        return text
+
+
+def _check_evidence(plot: str, model: Any) -> None:
+    if not has_evidence(model):
+        models = ["Logistic", "Ordinal", "NaiveBayes", "LDA", "Scorecard"]
+        raise PlotNeedsModel(plot=plot, models=models, given=type(model).__name__)
+
+
+def _evidence_title(model: Classifier[Any]) -> str:
+    target = model.target
+    if len(target.classes) == 2:
+        return say("Evidence for {label!r} (log-odds)", label=target.names[target.event or 0])
+    return say("Evidence for a higher class (log-odds)")
+
+
+def _log_odds_title(model: Classifier[Any], lines: pl.DataFrame) -> str:
+    target = model.target
+    if "against" in lines.columns:
+        toward, against = map(label_text, lines["class", "against"].row(0))
+        return say("Log-odds of {toward!r} against {against!r}", toward=toward, against=against)
+    if len(target.classes) == 2:
+        return say("Log-odds of {label!r}", label=target.names[target.event or 0])
+    return say("Latent score")
+
+
+def _finite(evidence: Floats) -> Floats:
+    """Evidence that rules a class out is drawn as half again the strongest of the rest."""
+    longest = 1.5 * np.abs(evidence[np.isfinite(evidence)]).max(initial=1)
+    return np.nan_to_num(evidence, posinf=longest, neginf=-longest)
+
+
+def _by_sign(values: Floats) -> list[str]:
+    return [style.RED if value > 0 else style.BLUE for value in values]
+
+
+def _signed(value: float) -> str:
+    return number(value, "+z.2f").replace("-", "−").replace("inf", "∞")
+
+
+def _figures_beside(ax: Axes, rows: Floats, texts: list[str]) -> None:
+    """A column of figures at the right, where no bar can run into them."""
+    place: dict[str, Any] = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+    look: dict[str, Any] = {"ha": "right", "va": "center", "color": style.INK, "size": style.SMALL}
+    width = 6 + 5.6 * max(map(len, texts), default=0)
+    for row, text in zip(rows, texts, strict=True):
+        ax.annotate(text, (1, row), (width, 0), **place, **look)

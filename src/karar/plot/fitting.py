@@ -1,0 +1,33 @@
+"""How a fit came down to its answer."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from karar.messages import say
+from karar.messages.plot import PlotNeedsModel
+from karar.plot import style
+
+MAX_MARKED_STEPS = 40
+
+
+def history(model: Any, *, ax: Axes | None = None) -> Axes:
+    """The cost at each step of Newton's method, gradient descent or EM.
+
+    Draw several models on one `ax` to compare them; each takes the next colour.
+    """
+    if not hasattr(type(model), "history_"):
+        models = ["Logistic", "Ordinal", "Mixture", "SemiSupervised"]
+        raise PlotNeedsModel(plot="history", models=models, given=type(model).__name__)
+    steps = model.history_
+    ax = style.canvas(ax)
+    marker = "o" if len(steps) <= MAX_MARKED_STEPS else ""
+    look = style.line_style(len(ax.lines))
+    ax.plot(steps["step"], steps["cost"], marker=marker, markersize=4, **look)
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
+    if "log_likelihood" in steps.columns:
+        style.label_axes(ax, say("EM step"), say("Cost (mean negative log-likelihood)"))
+    else:
+        style.label_axes(ax, say("Step"), say("Cost (mean log loss)"))
+    return ax

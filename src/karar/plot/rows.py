@@ -1,0 +1,131 @@
+"""A bounded sample of any table, so that a picture's size does not grow with the rows."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from karar.encoding.matching import Matcher, label_text
+from karar.encoding.roles import TARGET_ARRAY, WEIGHT_ARRAY
+from karar.learners.learner import Learner
+from karar.messages.options import check_count
+from karar.messages.plot import NoRowsToDraw, SparseNotDrawn
+from karar.numerics.arrays import Floats, Ints
+from karar.passes.memory import table_in_memory
+from karar.passes.scan import is_large, large_table
+from karar.passes.scoring import renames
+from karar.passes.source import Table
+from karar.tables.frames import Column, Factor, as_column, as_numbers, is_frame
+from karar.tables.labels import find_column
+from karar.tables.parts import Part
+
+MAX_POINTS = 2_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    features: pl.DataFrame  # the columns that the model uses, and no others
+    labels: list[Any] | None
+    positions: Ints  # in the table, in order
+    table_rows: int
+
+    def numbers(self, names: list[str]) -> Floats:
+        return np.column_stack([as_numbers(as_column(self.features[n]), n) for n in names])
+
+    def codes(self, classes: list[Any]) -> Ints:
+        """Each label's position among the classes, or −1."""
+        matcher = Matcher(classes)
+        found = [None if label is None else matcher.position(label) for label in self.labels or ()]
+        return np.array([-1 if k is None else k for k in found], int)
+
+
+def sample_of(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Sample:
+    """Rows drawn evenly. With weights, each is then repeated in proportion to its own."""
+    table, target, weight = _table(model, X, y, sample_weight)
+    rows = table.parts.table_rows
+    positions = np.sort(np.random.default_rng(0).choice(rows, min(rows, MAX_POINTS), False))
+    used = _used_columns(model, table, [target, weight])
+    frame = _gathered(table, [*used.values(), *filter(None, [target, weight])], positions)
+    if weight is not None:
+        cumulative = as_numbers(as_column(frame[weight]), weight).cumsum()
+        repeated = cumulative.searchsorted(
+            (np.arange(MAX_POINTS) + 0.5) / MAX_POINTS * cumulative[-1]
+        )
+        frame, positions = frame[repeated], positions[repeated]
+    features = pl.DataFrame({name: frame[spelled] for name, spelled in used.items()})
+    return Sample(features, None if target is None else frame[target].to_list(), positions, rows)
+
+
+def row_of(model: Learner[Any], X: Any, row: int) -> Any:
+    """One row, as a table that the model can score."""
+    if sparse.issparse(X):
+        check_count("row", row, 0, X.shape[0] - 1)
+        return sparse.csr_array(X)[[row]]
+    table, _, _ = _table(model, X, None, None)
+    check_count("row", row, 0, table.parts.table_rows - 1)
+    return _gathered(table, list(_used_columns(model, table, []).values()), np.array([row]))
+
+
+def _table(model: Any, X: Any, y: Any, weight: Any) -> tuple[Table, str | None, str | None]:
+    if sparse.issparse(X):
+        raise SparseNotDrawn
+    given = {TARGET_ARRAY: y, WEIGHT_ARRAY: weight}
+    beside = {key: v for key, v in given.items() if not isinstance(v, str | None)}
+    if is_large(X):
+        table = large_table(X, beside, None)
+    else:
+        X = X if is_frame(X) else np.asarray(X)
+        names = list(model._table_to_score(X).schema) if isinstance(model, Learner) else None
+        table = table_in_memory(X, beside, names)
+    if not table.parts.table_rows:
+        raise NoRowsToDraw
+    target, weight = (
+        key if key in beside else None if value is None else find_column(value, table.schema)
+        for key, value in given.items()
+    )
+    return table, target, weight
+
+
+def _used_columns(model: Any, table: Table, others: list[str | None]) -> dict[str, str]:
+    """The table's spelling of each of the model's columns."""
+    if isinstance(model, Learner):
+        blueprint = model.fitted.blueprint
+        spelled = renames(blueprint, table.schema)
+        names = blueprint.required_columns if blueprint.named else blueprint.table_columns
+        return {name: spelled.get(name, name) for name in names}
+    present = [name for name in table.schema if name not in others]
+    if not hasattr(model, "feature_names_in_"):
+        return {name: name for name in present}
+    if not table.named and len(present) == len(model.feature_names_in_):
+        return dict(zip(model.feature_names_in_, present, strict=True))
+    return {name: find_column(name, table.schema) for name in model.feature_names_in_}
+
+
+def _gathered(table: Table, names: list[str], positions: Ints) -> pl.DataFrame:
+    pieces = table.parts.total(partial(_cells_at, list(dict.fromkeys(names)), positions))
+    return pl.concat(pieces, how="vertical_relaxed")
+
+
+def _cells_at(names: list[str], positions: Ints, part: Part) -> list[pl.DataFrame]:
+    first, last = positions.searchsorted([part.first_row, part.first_row + part.rows])
+    rows = positions[first:last] - part.first_row
+    if not len(rows):
+        return []
+    matrix = {} if part.matrix is None else dict(zip(part.matrix_names, part.matrix.T, strict=True))
+    columns = {**matrix, **part.columns}
+    return [pl.DataFrame({name: _series(columns[name][rows]) for name in names})]
+
+
+def _series(column: Column) -> pl.Series:
+    if isinstance(column, pl.Series):
+        # Through a list, since gathered text would keep all its batch's text alive.
+        return pl.Series(column.to_list(), dtype=column.dtype)
+    if not isinstance(column, Factor):
+        return pl.Series(column, nan_to_null=True)
+    cells = [None if code < 0 else column.values[code] for code in column.codes]
+    if any(isinstance(cell, str) for cell in cells):
+        cells = [None if cell is None else label_text(cell) for cell in cells]
+    return pl.Series(cells, strict=False)
