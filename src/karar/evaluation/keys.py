@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from karar.encoding.matching import label_text
+from karar.evaluation.columns import parts_of, whole_factor, whole_numbers
 from karar.messages.encoding import NeedsValue
 from karar.messages.evaluation import NotAnOrder
 from karar.numerics.arrays import Floats, Ints
 from karar.passes.memory import table_in_memory
 from karar.passes.source import Table
-from karar.tables.frames import ColumnType, Kind, as_numbers
+from karar.tables.frames import ColumnType, Kind
 from karar.tables.labels import find_column, label_key
 from karar.tables.parts import Part
 
@@ -34,7 +35,7 @@ def key_column(table: Table, given: Any, argument: str) -> Key | None:
     else:
         name = f"\0{argument}"
         table = table_in_memory(np.empty((table.parts.table_rows, 0)), {name: given})
-    return Key(name, table.schema[name], table.parts.total(lambda part: [part]))
+    return Key(name, table.schema[name], parts_of(table))
 
 
 def group_codes(key: Key, weights: Floats) -> Ints:
@@ -48,7 +49,7 @@ def time_order(key: Key, weights: Floats) -> Floats:
     if key.type.order is not None:
         times = _ranks(key, {level: k for k, level in enumerate(key.type.order)}.get)
     elif key.type.kind in (Kind.FLOAT, Kind.INTEGER, Kind.DATE):
-        times = np.concatenate([as_numbers(part.column(key.name), key.name) for part in key.parts])
+        times = whole_numbers(key.parts, key.name)
     else:
         times = _ranks(key, lambda value: _period(key, label_text(value).strip()))
     return _complete(key, times, weights)
@@ -62,13 +63,10 @@ def _period(key: Key, value: str) -> tuple[int, ...]:
 
 def _ranks(key: Key, sort_key: Callable[[Any], Any]) -> Floats:
     """Each row's place among the sorted distinct values; NaN for a gap."""
-    factors = [part.factor(key.name) for part in key.parts]
-    keys = {v: sort_key(v) for factor in factors for v in factor.values if label_text(v).strip()}
-    ranks = {found: rank for rank, found in enumerate(sorted(set(keys.values())))}
-    lookups = ([ranks[keys[v]] if v in keys else np.nan for v in f.values] for f in factors)
-    return np.concatenate(
-        [np.array([*lookup, np.nan])[f.codes] for lookup, f in zip(lookups, factors, strict=True)]
-    )
+    factor = whole_factor(part.factor(key.name) for part in key.parts)
+    keys = [sort_key(value) if label_text(value).strip() else None for value in factor.values]
+    ranks = {found: rank for rank, found in enumerate(sorted({k for k in keys if k is not None}))}
+    return np.array([*(ranks.get(found, np.nan) for found in keys), np.nan])[factor.codes]
 
 
 def _complete(key: Key, values: Floats, weights: Floats) -> Floats:

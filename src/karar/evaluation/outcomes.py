@@ -9,12 +9,12 @@ import numpy as np
 
 from karar.encoding.roles import TARGET_ARRAY, WEIGHT_ARRAY, Roles
 from karar.encoding.target import Target, learn_target
+from karar.evaluation.columns import parts_of, whole_factor, whole_numbers
 from karar.messages import note
 from karar.messages.encoding import UnlabelledRows
 from karar.messages.evaluation import UnscoredRows
 from karar.numerics.arrays import Flags, Floats, Ints, ratio
 from karar.passes.memory import table_in_memory
-from karar.tables.frames import as_numbers
 from karar.tables.parts import Part
 
 
@@ -80,22 +80,18 @@ def scored_outcomes(
         arrays[WEIGHT_ARRAY] = sample_weight
     table = table_in_memory(np.empty((len(y), 0)), arrays)
     roles = Roles(TARGET_ARRAY, None if sample_weight is None else WEIGHT_ARRAY)
-    parts: list[Part] = table.parts.total(lambda part: [part])
-    weights = [row_weights(roles, part) for part in parts]
-    totals: dict[Any, float] = {}
-    for part, part_weights in zip(parts, weights, strict=True):
-        for label, weight in roles.labels(part).totals(part_weights).items():
-            totals[label] = totals.get(label, 0) + weight
-    target = learn_target(None, totals, table.schema[TARGET_ARRAY].order, event)
-    labels = np.concatenate([target.encode(roles.labels(part)) for part in parts])
-    values = np.hstack([[as_numbers(part.column(name), name) for name in scores] for part in parts])
-    outcomes = Outcomes(target, labels, np.concatenate(weights))
+    parts = parts_of(table)
+    weights = np.concatenate([row_weights(roles, part) for part in parts])
+    factor = whole_factor(map(roles.labels, parts))
+    target = learn_target(None, factor.totals(weights), table.schema[TARGET_ARRAY].order, event)
+    labels, values = target.encode(factor), np.array([whole_numbers(parts, n) for n in scores])
+    outcomes = Outcomes(target, labels, weights)
     kept = labelled_rows(outcomes)
     unscored = kept & np.isnan(values).any(axis=0)
     if unscored.any():
         note(UnscoredRows(rows=int(unscored.sum())))
     kept &= ~unscored
-    return replace(outcomes, labels=labels[kept], weights=outcomes.weights[kept]), values[:, kept]
+    return replace(outcomes, labels=labels[kept], weights=weights[kept]), values[:, kept]
 
 
 def least_probability(rows: int, weight: float) -> float:

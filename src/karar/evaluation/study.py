@@ -3,28 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from karar.encoding.roles import Roles
 from karar.encoding.target import Target
 from karar.encoding.terms import TextTerm, text
+from karar.evaluation.columns import parts_of, whole_factor, whole_numbers
 from karar.evaluation.keys import group_codes, key_column, time_order
 from karar.evaluation.outcomes import Outcomes, least_probability, row_weights
 from karar.learners.classifier import Classifier
 from karar.messages.encoding import ColumnHasRole, NoTarget
 from karar.messages.evaluation import FoldsNeedMemory
 from karar.numerics.arrays import Flags, Floats, Ints
-from karar.passes.memory import InMemory
+from karar.passes.memory import MAX_BLOCK_ROWS, MIN_BLOCK_ROWS, InMemory
 from karar.passes.scan import is_large
 from karar.passes.source import Table
 from karar.passes.training import Recipe, Training, prepare
-from karar.tables.frames import Column, ColumnType, Kind, as_numbers
+from karar.tables.frames import Column, ColumnType, Kind
 from karar.tables.labels import find_column
 from karar.tables.parts import Part
 
 FOLD_WEIGHT = "\0fold_weight"
+# Fewer than a single fit has: over many small fits, the Python work for each block adds up.
+BLOCKS = 4
 
 # In these kinds, no fold takes a column for an identifier or a date on its own account.
 _SETTLED = {Kind.INTEGER: Kind.FLOAT, Kind.DATE: Kind.FLOAT, Kind.STRING: Kind.CATEGORY}
@@ -43,7 +48,7 @@ class Study:
     weights: Floats
     groups: Ints | None
     times: Floats | None
-    _columns: dict[str, list[Column]] = field(default_factory=dict)
+    _columns: dict[str, Column] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -61,7 +66,7 @@ class Study:
             raise FoldsNeedMemory
         table, *names = reader._labelled_table(*data)
         target, weight = (None if n is None else find_column(n, table.schema) for n in names)
-        roles, parts = Roles(target, weight), table.parts.total(lambda part: [part])
+        roles, parts = Roles(target, weight), parts_of(table)
         by_group = key_column(table, groups, "groups")
         by_time = key_column(table, order_by, "order_by")
         keys = [key.name for key in (by_group, by_time) if key]
@@ -114,18 +119,14 @@ class Study:
         names = [
             n for n in {self.roles.target, *self.features, *asked} if n in self.parts[0].columns
         ]
-        columns = {name: self._read_once(name) for name in names if name}
-        parts, first_row = [], 0
-        for k, part in enumerate(self.parts):
-            own = weights[part.first_row : part.first_row + part.rows]
-            rows = np.flatnonzero(own)
-            taken = {name: pieces[k][rows] for name, pieces in columns.items()}
-            matrix = None if part.matrix is None else part.matrix[rows]
-            taken[FOLD_WEIGHT] = own[rows]
-            if len(rows):
-                parts.append(Part(first_row, len(rows), taken, matrix, part.matrix_names))
-            first_row += len(rows)
-        return Subset(self, np.flatnonzero(weights), weights[weights > 0], parts)
+        rows = np.flatnonzero(weights)
+        columns = {name: self._read_once(name)[rows] for name in names if name}
+        columns[FOLD_WEIGHT] = weights[rows]
+        matrix = None if self._matrix is None else self._matrix[rows]
+        whole = Part(0, len(rows), columns, matrix, self.parts[0].matrix_names)
+        count = max(-(-len(rows) // MAX_BLOCK_ROWS), min(len(rows) // MIN_BLOCK_ROWS, BLOCKS), 1)
+        edges = [len(rows) * k // count for k in range(count + 1)]
+        return Subset(self, rows, weights[rows], [whole.between(*span) for span in pairwise(edges)])
 
     def schema(self, recipe: Recipe) -> dict[str, ColumnType]:
         """Of a subset, as one model sees it."""
@@ -143,16 +144,22 @@ class Study:
         names = [recipe.offset, recipe.cluster, *(c for term in recipe.terms for c in term.columns)]
         return {find_column(name, self.table.schema) for name in names if name is not None}
 
-    def _read_once(self, name: str) -> list[Column]:
-        """Each part's column as numbers or codes, so that no fold reads a string."""
+    def _read_once(self, name: str) -> Column:
+        """As numbers or codes, so that no fold reads a string."""
         if name not in self._columns:
             kind = self.table.schema[name].kind
-            numeric = _SETTLED.get(kind, kind) is Kind.FLOAT and name != self.roles.target
-            self._columns[name] = [
-                as_numbers(part.column(name), name) if numeric else part.factor(name)
-                for part in self.parts
-            ]
+            if _SETTLED.get(kind, kind) is Kind.FLOAT and name != self.roles.target:
+                self._columns[name] = whole_numbers(self.parts, name)
+            else:
+                self._columns[name] = whole_factor(part.factor(name) for part in self.parts)
         return self._columns[name]
+
+    @cached_property
+    def _matrix(self) -> Any:
+        pieces = [part.matrix for part in self.parts]
+        if pieces[0] is None:
+            return None
+        return sparse.vstack(pieces, "csr") if self.table.sparse else np.concatenate(pieces)
 
 
 @dataclass(frozen=True)

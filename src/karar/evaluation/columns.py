@@ -1,0 +1,29 @@
+"""Whole columns of a table that is held in parts."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from karar.numerics.arrays import Floats
+from karar.passes.source import Table
+from karar.tables.frames import Factor, as_numbers
+from karar.tables.parts import Part
+
+
+def parts_of(table: Table) -> list[Part]:
+    return table.parts.total(lambda part: [part])
+
+
+def whole_numbers(parts: Iterable[Part], name: str) -> Floats:
+    return np.concatenate([as_numbers(part.column(name), name.lstrip("\0")) for part in parts])
+
+
+def whole_factor(factors: Iterable[Factor]) -> Factor:
+    """Each part lists its values in an order of its own."""
+    positions: dict[Any, int] = {}
+    codes = []
+    for factor in factors:
+        lookup = [positions.setdefault(value, len(positions)) for value in factor.values]
+        codes.append(np.array([*lookup, -1], np.int32)[factor.codes])
+    return Factor(list(positions), np.concatenate(codes))
