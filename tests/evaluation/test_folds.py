@@ -122,6 +122,11 @@ def test_a_class_that_a_fold_lacks_and_rows_without_labels(penguins):
     assert np.isfinite(result.assessment.log_loss)
 
 
+def test_one_event_is_too_few():
+    with pytest.raises(said.SingleRowClass, match="'1'"):
+        karar.compare(np.arange(40.0)[:, None], [0] * 39 + [1])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -40,10 +40,14 @@ class Splitter:
         check_count("folds", folds, 2, MAX_FOLDS)
         check_count("random_state", random_state, 0, 2**32 - 1)
         target = study.target
+        scheme = _scheme(study)
+        rows = np.bincount(study.labels[study.labelled & (study.weights > 0)])
+        if len(rows) == 2 and rows.min() == 1 and scheme != "counts":
+            raise said.SingleRowClass(label=target.names[rows.argmin()])
         rare = [name for name, w in zip(target.names, target.weights, strict=True) if w < folds]
         if rare and study.weights.max() >= 1:
             note(said.RareClasses(classes=rare, folds=int(folds)))
-        return cls(study, _scheme(study), int(folds), int(random_state))
+        return cls(study, scheme, int(folds), int(random_state))
 
     def split(self, weights: Floats) -> Iterator[Fold]:
         """Of the rows with these weights. Unlabelled rows are never tested."""

@@ -24,7 +24,6 @@ from karar.learners.learner import Learner
 from karar.messages import Note, announce, note, recording, say
 from karar.messages import evaluation as said
 from karar.messages.document import Document, Facts, notes_section
-from karar.messages.encoding import NoUsableRows
 from karar.messages.progress import activity
 from karar.numerics.arrays import Floats, Ints
 from karar.passes.scoring import score
@@ -99,7 +98,7 @@ def evaluate(
         seen = score(record.blueprint, rows, partial(_look_at, record, bins, roles))
         spread = reduce(add, (piece.spread for piece in seen))
         if not spread.weight:
-            raise NoUsableRows
+            raise said.NothingToEvaluate
         count = sum(int(np.count_nonzero(piece.weights)) for piece in seen)
         assessment = None
         if roles.target is not None and isinstance(model, Classifier):

@@ -89,6 +89,18 @@ class NotAKararModel(KararError):
     )
 
 
+class SingleRowClass(KararError):
+    label: str
+    text = phrase(
+        "Only one row is {label!r}. Cross-validation needs rows of both classes to learn from, "
+        "and others to test."
+    )
+
+
+class NothingToEvaluate(KararError):
+    text = phrase("The table has no rows to evaluate, or all their weights are zero.")
+
+
 class TooFewGroups(KararError):
     groups: int
     folds: int
