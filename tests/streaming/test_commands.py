@@ -9,6 +9,7 @@ import karar
 from karar.cli import streaming
 from karar.cli.table_options import ColumnOptions, TableOptions, training_table
 from karar.messages import streaming as said
+from karar.messages.neighbors import NoSharedColumn
 from karar.passes.scan import Scan
 
 
@@ -50,6 +51,16 @@ def test_predict_with_reasons(options, cli, loans, folder, model_path, tmp_path)
     cli("predict", model_path, folder / "part*.parquet", "--reasons", 2, "-o", output, *options)
     expected = karar.load(model_path).decide(loans, reasons=2)
     assert_frame_equal(pl.read_parquet(output), loans.hstack(expected))
+
+
+def test_knn_notes_rows_that_share_no_column(cli, loans, tmp_path):
+    karar.KNN(k=3).fit(loans["debt", "risk"], "risk").save(tmp_path / "m")
+    loans.write_parquet(tmp_path / "in")
+    held, streamed = (
+        cli("predict", tmp_path / "m", tmp_path / "in", *o) for o in ([], ["--stream"])
+    )
+    assert streamed.stdout == held.stdout
+    assert str(NoSharedColumn(rows=loans["debt"].null_count())) in streamed.stderr
 
 
 def test_a_mixture_streams_but_has_no_reasons(cli, loans, folder, tmp_path):

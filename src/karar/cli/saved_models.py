@@ -53,6 +53,7 @@ def scored_batches(model: Any, rows: Any, **options: Any) -> "Iterator[pl.DataFr
     if not isinstance(rows, Scan):
         yield beside(rows, model.decide(rows, **options))
         return
-    batches = score_batches(model.fitted.blueprint, rows.batches, model.decider(**options))
+    step, strangers = model.decider(**options), getattr(model.fitted.model, "strangers", None)
+    batches = score_batches(model.fitted.blueprint, rows.batches, step, strangers)
     with activity(say("Scoring")):
         yield from itertools.starmap(beside, batches)

@@ -188,12 +188,8 @@ class KNN(Classifier[Neighbors]):
         """It would cost a search, so `Neighbors.baseline_proba` gives it when it is wanted."""
 
     def _on_blocks(self, X: Any, step: Callable[[Block, Part], T]) -> list[T]:
-        model = self.fitted.model
-        _ = model.search  # built once, on all cores, and not by each thread
-        counted = super()._on_blocks(X, partial(_with_strangers, model, step))
-        if strangers := sum(count for _, count in counted):
-            note(said.NoSharedColumn(rows=strangers))
-        return [result for result, _ in counted]
+        _ = self.fitted.model.search  # built once, on all cores, and not by each thread
+        return super()._on_blocks(X, step)
 
     def _title(self) -> str:
         return say("Nearest neighbours")
@@ -237,12 +233,6 @@ def _order_of(table: Table, name: str, levels: list[str] | None) -> tuple[str, l
     if (declared := table.schema[name].order) is None:
         raise said.NoDeclaredOrder(column=name)
     return name, [*map(label_text, declared)]
-
-
-def _with_strangers(
-    model: Neighbors, step: Callable[[Block, Part], T], block: Block, part: Part
-) -> tuple[T, int]:
-    return step(block, part), model.strangers(block)
 
 
 def _listed(

@@ -111,7 +111,8 @@ class Learner(Generic[M]):
 
     def _on_blocks(self, X: Any, step: Callable[[Block, Part], T]) -> list[T]:
         with activity(say("Scoring")):
-            return score(self.fitted.blueprint, self._table_to_score(X), step)
+            strangers = getattr(self.fitted.model, "strangers", None)
+            return score(self.fitted.blueprint, self._table_to_score(X), step, strangers)
 
     def _by_row(self, X: Any, step: Callable[[Block], Floats]) -> Floats:
         """The results of a step that gives k × rows, as rows × k."""

@@ -1,7 +1,7 @@
 """Tables that stay on disk, or on a cluster."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -56,6 +56,10 @@ class Scan(Table):
     @property
     def height(self) -> int:
         return self.parts.table_rows
+
+    def parts_for(self, names: Collection[str]) -> Streamed[Any]:
+        wanted = [name for name in self.columns if name in names]
+        return Scan(self.batches.select(wanted or self.columns[:1])).parts
 
     def select(self, *names: str) -> "Scan":
         """With only these columns."""

@@ -15,6 +15,7 @@ from karar.encoding.matching import label_text
 from karar.limits import MAX_MAGNITUDE
 from karar.messages import note
 from karar.messages.encoding import AbsentColumns, GapsWithoutEvidence, UnseenLevels
+from karar.messages.neighbors import NoSharedColumn
 from karar.numerics.moments import count_beyond
 from karar.numerics.threads import serial_blas
 from karar.passes.source import Table
@@ -27,6 +28,9 @@ T = TypeVar("T")
 
 EXAMPLES = 3
 
+# Counts the rows of a block that a model can compare with none of its own.
+Strangers = Callable[[Block], int] | None
+
 
 @dataclass
 class Unknowns:
@@ -35,19 +39,27 @@ class Unknowns:
     gaps: Counter[str] = field(default_factory=Counter)
     unseen: Counter[str] = field(default_factory=Counter)
     examples: dict[str, list[str]] = field(default_factory=dict)
+    strangers: int = 0
 
     def __add__(self, other: "Unknowns") -> "Unknowns":
         examples = {
             name: sorted({*self.examples.get(name, []), *other.examples.get(name, [])})[:EXAMPLES]
             for name in self.examples | other.examples
         }
-        return Unknowns(self.gaps + other.gaps, self.unseen + other.unseen, examples)
+        return Unknowns(
+            self.gaps + other.gaps,
+            self.unseen + other.unseen,
+            examples,
+            self.strangers + other.strangers,
+        )
 
     def announce(self) -> None:
         for name, rows in (+self.unseen).items():
             note(UnseenLevels(column=name, rows=rows, levels=self.examples[name]))
         for name, rows in (+self.gaps).items():
             note(GapsWithoutEvidence(column=name, rows=rows))
+        if self.strangers:
+            note(NoSharedColumn(rows=self.strangers))
 
 
 @dataclass
@@ -59,21 +71,31 @@ class Scored(Generic[T]):
         return Scored(self.results + other.results, self.unknowns + other.unknowns)
 
 
-def score(blueprint: Blueprint, table: Table, step: Callable[[Block, Part], T]) -> list[T]:
+def score(
+    blueprint: Blueprint,
+    table: Table,
+    step: Callable[[Block, Part], T],
+    strangers: Strangers = None,
+) -> list[T]:
     """Run `step` on the block of each part, in order, and note the cells that add no evidence."""
     with serial_blas():
         scored = table.parts.total(
-            partial(score_part, blueprint, renames(blueprint, table.schema), step)
+            partial(score_part, blueprint, renames(blueprint, table.schema), step, strangers)
         )
     scored.unknowns.announce()
     return scored.results
 
 
 def score_batches(
-    blueprint: Blueprint, batches: Batches, step: Callable[[Block, Part], pl.DataFrame]
+    blueprint: Blueprint,
+    batches: Batches,
+    step: Callable[[Block, Part], pl.DataFrame],
+    strangers: Strangers = None,
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Each batch beside its results, a few at a time. The notes come once, after the last."""
-    scorer = partial(score_part, blueprint, renames(blueprint, batches.blank.schema), step)
+    scorer = partial(
+        score_part, blueprint, renames(blueprint, batches.blank.schema), step, strangers
+    )
     placed = zip(batches.jobs(), batches.first_rows, strict=True)
     jobs = [job.then(partial(_placed, first_row)) for job, first_row in placed]
     unknowns = Unknowns()
@@ -109,7 +131,11 @@ def renames(blueprint: Blueprint, schema: Mapping[str, Any]) -> dict[str, str]:
 
 
 def score_part(
-    blueprint: Blueprint, spelled: Mapping[str, str], step: Callable[[Block, Part], T], part: Part
+    blueprint: Blueprint,
+    spelled: Mapping[str, str],
+    step: Callable[[Block, Part], T],
+    strangers: Strangers,
+    part: Part,
 ) -> Scored[T]:
     if spelled:
         aliases = {name: part.columns[match] for name, match in spelled.items()}
@@ -117,6 +143,7 @@ def score_part(
     block = blueprint.expand(blueprint.encode(part))
     blueprint.refuse_bad_offsets(block)
     unknowns = _unknowns(blueprint, block, part)
+    unknowns.strangers = strangers(block) if strangers else 0
     return Scored([step(block, part)], unknowns)
 
 

@@ -2,7 +2,7 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
@@ -54,6 +54,10 @@ class Table:
     schema: Mapping[str, ColumnType]
     named: bool = True  # False if the names are x0, x1, ... for want of the user's
     sparse: bool = False
+
+    def parts_for(self, names: Collection[str]) -> Source[Part]:
+        """Parts that have at least these columns. A file's other columns need not be read."""
+        return self.parts
 
 
 def _listed(block: Block) -> list[Block]:
