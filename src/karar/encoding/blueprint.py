@@ -140,13 +140,10 @@ class Blueprint(Struct, frozen=True, dict=True):
             raise ValueError("columns must be distinct")
         if not set(self.required_columns) <= set(self.table_columns):
             raise ValueError("unknown columns")
-        numbers, codes = (
-            np.zeros((1, len(self.input_numbers))),
-            np.zeros((1, len(self.input_categories))),
-        )
-        one_row = Block(np.zeros(1, int), numbers, codes, np.zeros(1, int), np.ones(1))  # type: ignore[arg-type]
+        numbers = np.zeros((2, len(self.input_numbers)))
+        codes = np.zeros((2, len(self.input_categories)), np.uint16)
         with np.errstate(divide="raise"):
-            self.expand(one_row)
+            self.expand(Block(np.arange(2), numbers, codes, np.zeros(2, int), np.ones(2)))
 
     def _counts(self, part: Part) -> Any:
         if not self.texts:
