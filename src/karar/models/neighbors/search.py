@@ -5,7 +5,6 @@ from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import polars as pl
 
 from karar.messages.progress import tracked
 from karar.models.neighbors.index import Index
@@ -22,6 +21,7 @@ MAX_CANDIDATES = 2**19  # held by one thread
 # Below these rows, or past these columns, finding the principal axes costs more than it saves.
 MIN_ROTATED_ROWS, MAX_ROTATED_COLUMNS = 2_048, 512
 TWIN_SAMPLE_ROWS = 2_048
+HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ / the golden ratio
 
 
 class Nearest(NamedTuple):
@@ -140,9 +140,15 @@ def _has_twins(points: Points) -> bool:
 
 def _twins(points: Points, labels: Ints) -> tuple[Ints, Ints]:
     """The first row of each group of equal rows, and each row's group."""
-    columns = [*points.numbers.T, *points.codes.T, labels]
-    cells = pl.DataFrame({str(j): column for j, column in enumerate(columns)})
-    leaders = cells.with_row_index().select(pl.col("index").first().over(cells.columns))
-    leader = leaders.to_series().to_numpy()
-    leads = leader == np.arange(points.size)
+    cells = (points.numbers.view(np.uint64), points.codes, labels.astype(np.uint64)[:, None])
+    hashes, rows = np.zeros(points.size, np.uint64), np.arange(points.size)
+    for column in (column for matrix in cells for column in matrix.T):
+        hashes ^= column
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= HASH_FACTOR
+    _, firsts, group = np.unique(hashes, return_index=True, return_inverse=True)
+    leader = firsts[group]
+    for matrix in cells:  # A row that only shares a hash stays on its own.
+        leader = np.where((matrix == matrix[leader]).all(axis=1), leader, rows)
+    leads = leader == rows
     return np.flatnonzero(leads), (leads.cumsum() - 1)[leader]
