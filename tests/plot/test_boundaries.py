@@ -98,7 +98,8 @@ def test_three_columns_need_three_axes(ax):
     solid = plot.boundary(model, wide, Y, ax=Figure().add_subplot(projection="3d"))
     assert solid.get_zlabel() == "x2"
     with pytest.raises(said.WrongAxesKind):
-        plot.boundary(model, wide, Y, ax=ax)
+        plot.boundary(model, wide, Y, columns=["x0", "x1", "x2"], ax=ax)
+    assert plot.boundary(model, wide, Y, ax=ax).get_title("left").startswith("A slice at x2")
 
 
 def test_a_long_scan_is_sampled(ax, tmp_path):

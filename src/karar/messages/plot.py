@@ -18,6 +18,10 @@ class PlotNeedsAssessment(KararError):
     )
 
 
+class PlotNeedsComparison(KararError):
+    text = phrase("plot.comparison draws the result of karar.compare.")
+
+
 class PlotNeedsBinaryProbabilities(KararError):
     plot: str
     text = phrase("plot.{plot} needs probabilities of two classes.")

@@ -4,11 +4,12 @@ from karar.plot.boundaries import boundary
 from karar.plot.effects import effect, importance, odds_ratios, waterfall
 from karar.plot.fitting import history
 from karar.plot.groups import ellipses, projection
-from karar.plot.performance import calibration, confusion, cost, precision_recall, roc
+from karar.plot.performance import calibration, comparison, confusion, cost, precision_recall, roc
 
 __all__ = [
     "boundary",
     "calibration",
+    "comparison",
     "confusion",
     "cost",
     "effect",

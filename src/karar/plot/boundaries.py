@@ -69,7 +69,7 @@ def boundary(
     ----------
     X, y : as in `fit`. Without `y`, each row has the colour of its prediction.
     columns : one to three numeric columns; an array's are "x0", "x1", ...
-        By default all of them or, in a wider model, the two that best part the classes.
+        By default all; in a wider model or on flat axes, the two that best part the classes.
     at : the values at which to hold other columns; by default the median or the commonest
     """
     if not (isinstance(model, Learner) or hasattr(model, "classes_")):
@@ -79,7 +79,9 @@ def boundary(
     codes = subject.decisions(sample.features) if y is None else sample.codes(subject.classes)
     given = {find_column(name, sample.features.columns): v for name, v in (at or {}).items()}
     numeric = [n for n in slices.numeric_columns(model, sample) if columns or n not in given]
-    names = slices.chosen_axes("boundary", sample, codes, columns, numeric, range(1, 4))
+    flat = columns is None and ax is not None and ax.name != "3d"
+    counts = range(1, 3 if flat else 4)
+    names = slices.chosen_axes("boundary", sample, codes, columns, numeric, counts)
     for name in given.keys() & names:
         raise HeldAndDrawn(column=name)
     if ax is not None and (ax.name == "3d") != (len(names) == 3):
@@ -93,12 +95,15 @@ def boundary(
     view = View(subject, names, marks, scores.reshape(shape), proba, sample.numbers(names), codes)
     ax = style.canvas(ax, projection="3d" if len(names) == 3 else None)
     (_curve, _regions, _surface)[len(names) - 1](ax, view)
-    style.caption(ax, _slice_name(given, typical))
+    used = model.fitted.blueprint.required_columns if isinstance(model, Learner) else others
+    style.caption(ax, _slice_name(given, {name: typical[name] for name in others if name in used}))
     return ax
 
 
 def _slice_name(given: Mapping[str, Any], typical: Mapping[str, Any]) -> str:
-    many = len(given) + len(typical) > MAX_HELD_NAMED
+    many = len(given) + len(typical) > MAX_HELD_NAMED or any(
+        v in ("", None) for v in typical.values()
+    )
     held = {**given, **({} if many else typical)}
     values = [say("{column} = {value}", column=c, value=v) for c, v in held.items()]
     if not (many and typical):

@@ -54,7 +54,7 @@ def odds_ratios(model: Any, *, top: int = 30, ax: Axes | None = None) -> Axes:
     ax.hlines(rows, low, high, colors=shades.tolist(), lw=1.4)
     ax.scatter(ratio, rows, s=22, c=shades.tolist(), zorder=3)
     _ratio_axis(ax)
-    _figures_beside(ax, rows, list(map(_ratio_text, shown["odds_ratio"])))
+    style.figures_beside(ax, rows, list(map(_ratio_text, shown["odds_ratio"])))
     remarks = [say("Lines are 95% intervals.")] if np.isfinite(low).any() else []
     if len(shown) < len(every):
         remarks.append(say("{shown} of {terms} terms are shown.", shown=top, terms=len(every)))
@@ -140,7 +140,7 @@ def _level_effects(
             style.dots(ax, np.c_[x, rows], k, 0) for k, x in zip(curves, drawn, strict=True)
         ]
     ax.barh(rows, drawn[0], style.LINE_HEIGHT, color=_by_sign(drawn[0]))
-    _figures_beside(ax, rows, list(map(_signed, exact[0])))
+    style.figures_beside(ax, rows, list(map(_signed, exact[0])))
     return ax, []
 
 
@@ -151,12 +151,17 @@ def importance(
     _check_evidence("importance", model)
     check_count("top", top, 1, MAX_TOP)
     with recording():
-        ranking = model.importance(sample_of(model, X, None, sample_weight).features).head(top)
+        ranking = model.importance(sample_of(model, X, None, sample_weight).thinned().features)
+    return share_bars(ranking.head(top), say("Share of the evidence"), ax=ax)
+
+
+def share_bars(ranking: pl.DataFrame, title: str, *, ax: Axes | None = None) -> Axes:
+    """A bar for each `column` and its `share`."""
     ax, rows = style.row_canvas(ax, ranking["column"].to_list())
     ax.barh(rows, ranking["share"], style.LINE_HEIGHT, color=style.BLUE)
-    _figures_beside(ax, rows, [number(share, ".1%") for share in ranking["share"]])
+    style.figures_beside(ax, rows, [number(share, ".1%") for share in ranking["share"]])
     style.as_shares(ax.xaxis)
-    style.label_rows(ax, say("Share of the evidence"))
+    style.label_rows(ax, title)
     return ax
 
 
@@ -167,7 +172,7 @@ def waterfall(model: Any, X: Any, row: int = 0, *, top: int = 8, ax: Axes | None
     lines = model.explain(row_of(model, X, row))
     base, ranked = lines["evidence"][0], lines[1:].sort(pl.col("evidence").abs(), descending=True)
     top += len(ranked) == top + 1
-    labels = [_cell_label(model, *cell) for cell in ranked[:top]["column", "value"].rows()]
+    labels = [cell_label(model, *cell) for cell in ranked[:top]["column", "value"].rows()]
     steps = ranked["evidence"][:top].to_list()
     if rest := len(ranked[top:]):
         labels.append(say_count("{count} other column", "{count} other columns", rest))
@@ -179,7 +184,7 @@ def waterfall(model: Any, X: Any, row: int = 0, *, top: int = 8, ax: Axes | None
     ax.vlines(ends, rows[:-1], rows[1:], colors=style.RULE, lw=0.8, zorder=0.9)
     ax.plot(ends[[0, -1]], rows[[0, -1]], "D", color=style.INK, markersize=5)
     ax.use_sticky_edges = False
-    _figures_beside(ax, rows, list(map(_signed, [base, *steps, base + sum(steps)])))
+    style.figures_beside(ax, rows, list(map(_signed, [base, *steps, base + sum(steps)])))
     remark = ""
     if len(model.target.classes) == 2 and 0 < model.threshold < 1:
         cut = np.log(model.threshold / (1 - model.threshold))
@@ -189,7 +194,7 @@ def waterfall(model: Any, X: Any, row: int = 0, *, top: int = 8, ax: Axes | None
     return ax
 
 
-def _cell_label(model: Any, column: str, value: Any) -> str:
+def cell_label(model: Any, column: str, value: Any) -> str:
     if value is None:
         value = say("missing")
     elif column in {number.name for number in model.fitted.blueprint.input_numbers}:
@@ -239,12 +244,3 @@ def _by_sign(values: Floats) -> list[str]:
 
 def _signed(value: float) -> str:
     return number(value, "+z.2f").replace("-", "−").replace("inf", "∞")
-
-
-def _figures_beside(ax: Axes, rows: Floats, texts: list[str]) -> None:
-    """A column of figures at the right, where no bar can run into them."""
-    place: dict[str, Any] = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
-    look: dict[str, Any] = {"ha": "right", "va": "center", "color": style.INK, "size": style.SMALL}
-    width = 6 + 5.6 * max(map(len, texts), default=0)
-    for row, text in zip(rows, texts, strict=True):
-        ax.annotate(text, (1, row), (width, 0), **place, **look)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from karar.evaluation.figures import Assessment
+from karar.evaluation.verdict import Comparison
 from karar.messages import plot as said
 from karar.messages import say
 from karar.messages.wording import number
@@ -126,6 +127,20 @@ def confusion(result: Any, *, ax: Axes | None = None) -> Axes:
             ax.text(j, i, text, ha="center", va="center", color=ink, size=size)
     _name_classes(ax, [found.target.names[k] for k in order])
     style.label_axes(ax, say("Predicted class"), say("True class"), grid=None)
+    return ax
+
+
+def comparison(result: Any, *, ax: Axes | None = None) -> Axes:
+    """Each model's out-of-fold AUC with its 95% interval, the best model first."""
+    if not isinstance(result, Comparison):
+        raise said.PlotNeedsComparison
+    table = result.table.filter(pl.col("failure").is_null())
+    ax, rows = style.row_canvas(ax, table["model"].to_list())
+    shades = [style.RED if name == result.best_name else style.BLUE for name in table["model"]]
+    ax.hlines(rows, table["auc_low"], table["auc_high"], colors=shades, lw=1.4)
+    ax.scatter(table["auc"], rows, s=26, c=shades, zorder=3)
+    style.figures_beside(ax, rows, [number(auc, ".3f") for auc in table["auc"]])
+    style.label_rows(ax, say("AUC out of fold"), say("Lines are 95% intervals."))
     return ax
 
 

@@ -9,7 +9,9 @@ import polars as pl
 from scipy import sparse
 
 from karar.encoding.matching import Matcher, label_text
-from karar.encoding.roles import TARGET_ARRAY, WEIGHT_ARRAY
+from karar.encoding.roles import TARGET_ARRAY, WEIGHT_ARRAY, Roles
+from karar.evaluation.foreign import Ruled
+from karar.evaluation.outcomes import row_weights
 from karar.learners.learner import Learner
 from karar.messages.options import check_count
 from karar.messages.plot import NoRowsToDraw, SparseNotDrawn
@@ -22,14 +24,14 @@ from karar.tables.frames import Column, Factor, as_column, as_numbers, is_frame
 from karar.tables.labels import find_column
 from karar.tables.parts import Part
 
-MAX_POINTS = 2_000
+MAX_POINTS, MAX_CELLS = 2_000, 2_000_000
 
 
 @dataclass(frozen=True)
 class Sample:
     features: pl.DataFrame  # the columns that the model uses, and no others
     labels: list[Any] | None
-    positions: Ints  # in the table, in order
+    weights: Floats
     table_rows: int
 
     def numbers(self, names: list[str]) -> Floats:
@@ -41,22 +43,36 @@ class Sample:
         found = [None if label is None else matcher.position(label) for label in self.labels or ()]
         return np.array([-1 if k is None else k for k in found], int)
 
+    def thinned(self) -> "Sample":
+        """Few enough rows to draw, each as common among them as its weight is here."""
+        if len(self.weights) <= MAX_POINTS and not np.ptp(self.weights):
+            return self
+        order = np.random.default_rng(0).permutation(len(self.weights))
+        cumulative = self.weights[order].cumsum()
+        marks = (np.arange(MAX_POINTS) + 0.5) / MAX_POINTS * cumulative[-1]
+        kept = np.sort(order[cumulative.searchsorted(marks)])
+        labels = self.labels and [self.labels[i] for i in kept]
+        return Sample(self.features[kept], labels, np.ones(MAX_POINTS), self.table_rows)
 
-def sample_of(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Sample:
-    """Rows drawn evenly. With weights, each is then repeated in proportion to its own."""
+
+def sample_of(
+    model: Any, X: Any, y: Any = None, sample_weight: Any = None, at_most: int = MAX_POINTS
+) -> Sample:
+    """Rows drawn evenly. Past `MAX_POINTS`, a wider table gives fewer."""
     table, target, weight = _table(model, X, y, sample_weight)
-    rows = table.parts.table_rows
-    positions = np.sort(np.random.default_rng(0).choice(rows, min(rows, MAX_POINTS), False))
-    used = _used_columns(model, table, [target, weight])
+    used, rows = _used_columns(model, table, [target, weight]), table.parts.table_rows
+    size = min(rows, at_most, max(MAX_CELLS // max(len(used), 1), MAX_POINTS))
+    positions = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
     frame = _gathered(table, [*used.values(), *filter(None, [target, weight])], positions)
-    if weight is not None:
-        cumulative = as_numbers(as_column(frame[weight]), weight).cumsum()
-        repeated = cumulative.searchsorted(
-            (np.arange(MAX_POINTS) + 0.5) / MAX_POINTS * cumulative[-1]
-        )
-        frame, positions = frame[repeated], positions[repeated]
+    weights = row_weights(Roles(None, weight), Part.of(frame))
     features = pl.DataFrame({name: frame[spelled] for name, spelled in used.items()})
-    return Sample(features, None if target is None else frame[target].to_list(), positions, rows)
+    return Sample(features, None if target is None else frame[target].to_list(), weights, rows)
+
+
+def fitted_names(model: Any) -> list[str] | None:
+    """The columns that another library's model was fitted on, if they had names."""
+    inner = model.estimator if isinstance(model, Ruled) else model
+    return list(inner.feature_names_in_) if hasattr(inner, "feature_names_in_") else None
 
 
 def row_of(model: Learner[Any], X: Any, row: int) -> Any:
@@ -97,11 +113,11 @@ def _used_columns(model: Any, table: Table, others: list[str | None]) -> dict[st
         names = blueprint.required_columns if blueprint.named else blueprint.table_columns
         return {name: spelled.get(name, name) for name in names}
     present = [name for name in table.schema if name not in others]
-    if not hasattr(model, "feature_names_in_"):
+    if (wanted := fitted_names(model)) is None:
         return {name: name for name in present}
-    if not table.named and len(present) == len(model.feature_names_in_):
-        return dict(zip(model.feature_names_in_, present, strict=True))
-    return {name: find_column(name, table.schema) for name in model.feature_names_in_}
+    if not table.named and len(present) == len(wanted):
+        return dict(zip(wanted, present, strict=True))
+    return {name: find_column(name, table.schema) for name in wanted}
 
 
 def _gathered(table: Table, names: list[str], positions: Ints) -> pl.DataFrame:

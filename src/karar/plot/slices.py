@@ -14,8 +14,7 @@ from karar.learners.learner import Learner
 from karar.messages import recording, say
 from karar.messages.plot import NoNumbersToDraw, NotAnAxis, WrongAxisCount
 from karar.numerics.arrays import Floats, Ints, ratio
-from karar.plot.rows import Sample
-from karar.tables.frames import is_frame
+from karar.plot.rows import Sample, fitted_names
 from karar.tables.labels import find_column
 
 MAX_GRID_CELLS = 8_000_000  # points × columns
@@ -42,7 +41,9 @@ class Subject:
             return cls(model, X, target.classes, target.names, event, model.threshold)
         if isinstance(model, Learner):
             clusters = list(range(len(model.fitted.model.priors)))
-            return cls(model, X, clusters, [say("Cluster {k}", k=k) for k in clusters], None, 0.5)
+            return cls(
+                model, X, clusters, [say("Cluster {number}", number=k) for k in clusters], None, 0.5
+            )
         classes = np.asarray(model.classes_).tolist()
         event = None
         if len(classes) == 2:
@@ -86,14 +87,13 @@ class Subject:
     def _as_fitted(self, rows: pl.DataFrame) -> Any:
         if isinstance(self.model, Learner):
             return rows
-        if not hasattr(self.model, "feature_names_in_") and not hasattr(self.given, "iloc"):
+        if fitted_names(self.model) is None:
             return rows.to_numpy()
-        if not (is_frame(self.given) and hasattr(self.given, "iloc")):
+        if not hasattr(self.given, "iloc"):
             return rows
-        types = {str(name): dtype for name, dtype in self.given.dtypes.items()}
-        frame = type(self.given)(rows.to_dict(as_series=False))
-        frame = frame.astype({n: types[n] for n in frame if str(types.get(n)) == "category"})
-        return frame if hasattr(self.model, "feature_names_in_") else frame.to_numpy()
+        types = {name: kind for name, kind in self.given.dtypes.items() if kind.name == "category"}
+        frame = type(self.given)(rows.to_dict(as_series=False))  # Polars' own way needs PyArrow
+        return frame.astype({name: types[name] for name in frame if name in types})
 
 
 def chosen_axes(
@@ -142,10 +142,14 @@ def numeric_columns(model: Any, sample: Sample) -> list[str]:
 
 
 def typical_values(model: Any, sample: Sample, names: Sequence[str]) -> dict[str, Any]:
-    """A number's median, and any other column's commonest value."""
+    """A number's median, no words for free text, and any other column's commonest value."""
     numeric = set(numeric_columns(model, sample))
 
+    texts = model.fitted.blueprint.texts if isinstance(model, Learner) else []
+
     def typical(cells: pl.Series) -> Any:
+        if any(text.name == cells.name for text in texts):
+            return ""
         if cells.name in numeric:
             cells = cells.drop_nans().sort()
             return cells[(len(cells) - 1) // 2] if len(cells) else None

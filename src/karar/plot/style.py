@@ -11,6 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, MaxNLocator, NullFormatter
+from rich.cells import cell_len
 
 from karar.messages import language, plain
 from karar.messages.wording import current_language, number
@@ -62,15 +63,21 @@ def typed(text: object, letters: int = LABEL_LETTERS) -> str:
     """Text as it was typed, never as mathematics, in lines of so many letters."""
     lines = [""]
     for piece in _pieces(plain(text)[: MAX_LINES * letters + 1], letters, _BREAKS):
-        if lines[-1] and len(lines[-1] + piece.rstrip()) > letters:
+        if lines[-1] and _width(lines[-1] + piece) > letters:
             lines.append("")
         lines[-1] += piece
     shown = "\n".join(line.rstrip() for line in lines[:MAX_LINES])
     return (shown + "…" * (len(lines) > MAX_LINES)).replace("$", r"\$")
 
 
+def _width(text: str) -> float:
+    """In small letters, roughly. Statistical packages like their names in capitals."""
+    text = text.rstrip()
+    return cell_len(text) + sum(0.3 * c.isupper() + 0.45 * (c in "MWmw") for c in text)
+
+
 def _pieces(text: str, letters: int, breaks: Sequence[str]) -> list[str]:
-    if len(text.rstrip()) <= letters or not breaks:
+    if _width(text) <= letters or not breaks:
         return [text]
     parts = re.split(breaks[0], text)
     return [piece for part in parts for piece in _pieces(part, letters, breaks[1:])]
@@ -145,6 +152,7 @@ def row_canvas(ax: Axes | None, labels: Sequence[str]) -> tuple[Axes, np.ndarray
     heights = np.array([ROW_GAP + LINE_HEIGHT * (text.count("\n") + 1) for text in texts])
     centres, total = heights.cumsum() - heights / 2, heights.sum()
     ax = canvas(ax)
+    ax.locator_params(axis="x", nbins=4)
     ax.set_yticks(centres, texts)
     ax.set_ylim(total + ROW_GAP, -ROW_GAP)
     ax.tick_params(axis="y", length=0, labelcolor=INK)
@@ -160,6 +168,15 @@ def label_rows(ax: Axes, title: str, remark: str = "") -> None:
     if isinstance(ax.figure, Figure) and ax.figure.get_gid() == _OWN:
         lines = sum(len(text.splitlines()) for text in (ax.get_xlabel(), ax.get_title("left")))
         ax.figure.set_figheight(np.ptp(ax.get_ylim()) + MARGINS + LINE_HEIGHT * lines)
+
+
+def figures_beside(ax: Axes, rows: np.ndarray, texts: list[str]) -> None:
+    """A column of figures at the right, where no bar can run into them."""
+    place: dict[str, Any] = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+    look: dict[str, Any] = {"ha": "right", "va": "center", "color": INK, "size": SMALL}
+    width = 6 + 5.6 * max(map(len, texts), default=0)
+    for row, text in zip(rows, texts, strict=True):
+        ax.annotate(text, (1, row), (width, 0), **place, **look)
 
 
 def colour(k: int) -> str:

@@ -1,0 +1,163 @@
+"""The facts that a page is written from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from karar.encoding.target import Target
+from karar.evaluation.assessment import assess_held_out
+from karar.evaluation.figures import Assessment
+from karar.evaluation.monitoring import Evaluation
+from karar.evaluation.outcomes import Outcomes, least_probability
+from karar.evaluation.verdict import Comparison
+from karar.learners.classifier import Classifier
+from karar.learners.knn import KNN
+from karar.learners.learner import Learner
+from karar.messages import Note
+from karar.messages.options import NeedsOption
+from karar.messages.report import NothingToReport, NotTheTrainingRows
+from karar.plot.effects import has_evidence
+from karar.plot.rows import MAX_POINTS, Sample, sample_of
+from karar.plot.slices import Subject
+from karar.report.drivers import shuffled_ranking
+from karar.report.privacy import identifying_columns, public_notes
+from karar.tables.form import Form
+from karar.tables.labels import match_column
+
+MAX_ASSESSED_ROWS = 50_000
+MAX_SEARCHED_CELLS = 500_000  # of a kNN model's rows, which each point of a picture would search
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What only the command line knows."""
+
+    command: str | None = None
+    form: Form | None = None
+    notes: Sequence[Note] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    model: Any  # karar's, unless another library's won a comparison
+    comparison: Comparison | None
+    evaluation: Evaluation | None
+    X: Any
+    sample: Sample | None
+    origin: Origin
+
+    @classmethod
+    def of(cls, result: Any, X: Any, y: Any, weights: Any, origin: Origin) -> "Case":
+        comparison = result if isinstance(result, Comparison) else None
+        evaluation = result if isinstance(result, Evaluation) else None
+        if not (comparison or evaluation or isinstance(result, Learner)):
+            raise NothingToReport(given=type(result).__name__)
+        model = comparison.best if comparison else evaluation.model if evaluation else result
+        case = cls(model, comparison, evaluation, X, None, origin)
+        if X is None and not (y is None and weights is None):
+            raise NeedsOption(option="sample_weight" if y is None else "y", needed="X")
+        if X is None or sparse.issparse(X):
+            return case
+        if y is None and case.target and case.target.name and hasattr(X, "columns"):
+            y = match_column(
+                case.target.name, list(map(str, getattr(X, "column_names", X.columns)))
+            )
+        sample = sample_of(
+            model, X, y, weights, MAX_ASSESSED_ROWS if model is result else MAX_POINTS
+        )
+        if model is result and sample.table_rows < model.fitted.rows:
+            raise NotTheTrainingRows(rows=sample.table_rows, fitted=model.fitted.rows)
+        return replace(case, sample=sample)
+
+    @property
+    def is_native(self) -> bool:
+        return isinstance(self.model, Learner)
+
+    @property
+    def target(self) -> Target | None:
+        """None for clusters."""
+        return self.comparison.assessment.target if self.comparison else self.model.fitted.target
+
+    @property
+    def event(self) -> str | None:
+        """The event's name, where there are two classes."""
+        target = self.target
+        return target.names[target.event or 0] if target and len(target.classes) == 2 else None
+
+    @property
+    def threshold(self) -> float:
+        return (self.comparison or self.model).threshold
+
+    @property
+    def held_out(self) -> bool:
+        """Whether the figures come from rows that their model had not seen."""
+        return bool(self.comparison or (self.evaluation and self.evaluation.held_out))
+
+    @cached_property
+    def assessment(self) -> Assessment | None:
+        if result := self.comparison or self.evaluation:
+            return result.assessment
+        if self.sample is None or not isinstance(self.model, Classifier):
+            return None
+        # On its own rows, kNN finds each one's label in the row itself.
+        return None if isinstance(self.model, KNN) else _on_own_rows(self.model, self.sample)
+
+    @cached_property
+    def drawn(self) -> Sample | None:
+        """The rows for pictures, unless the time to score them would grow with the table."""
+        if self.sample is None or not self.sample.weights.any():
+            return None
+        if isinstance(self.model, KNN):
+            searched = self.model.fitted.rows * self.sample.features.width
+            if searched > MAX_SEARCHED_CELLS:
+                return None
+        return self.sample.thinned()
+
+    @cached_property
+    def ranking(self) -> pl.DataFrame | None:
+        """Each `column` with any `share` in the model's answers, the largest first."""
+        if self.drawn is None:
+            return None
+        if has_evidence(self.model):
+            ranking = self.model.importance(self.drawn.features)
+        else:
+            ranking = shuffled_ranking(Subject.of(self.model, self.X), self.drawn.features)
+        ranking = ranking.filter(pl.col("share") > 0)
+        return ranking if len(ranking) else None
+
+    @cached_property
+    def withheld(self) -> list[str]:
+        return identifying_columns(self.model.fitted) if self.is_native else []
+
+    @property
+    def shows_values(self) -> bool:
+        """Whether all that the model reads may be shown. Of another library's, that is unknown."""
+        return self.is_native and not self.withheld
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        notes = [*self.origin.notes, *(self.model.notes_ if self.is_native else [])]
+        if self.comparison:
+            notes += [*self.comparison.rule.notes, *self.comparison.notes]
+        if self.evaluation:
+            notes += self.evaluation.notes
+        return public_notes(notes, self.withheld)
+
+
+def _on_own_rows(model: Classifier[Any], sample: Sample) -> Assessment | None:
+    record, target = model.fitted, model.target
+    labels = sample.codes(target.classes)
+    kept = (labels >= 0) & (sample.weights > 0) if len(labels) else np.zeros(0, bool)
+    if not kept.any() or not np.ptp(labels[kept]):
+        return None
+    outcomes = Outcomes(target, labels[kept], sample.weights[kept], None, record.policy.prevalence)
+    proba = model.predict_proba(sample.features).T[:, kept]
+    decisions = record.decisions(proba, model.threshold)
+    floor = least_probability(record.rows, record.weight)
+    found = assess_held_out(outcomes, proba, decisions, model.threshold, record.policy.cost, floor)
+    return replace(found, hosmer_lemeshow=None)  # its degrees of freedom are for held-out rows

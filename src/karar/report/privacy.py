@@ -1,0 +1,42 @@
+"""What must stay off a page that is passed around."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from karar.export.record import Record
+from karar.messages import Note
+from karar.messages.report import FooterCounted, IdentifiersWithheld
+from karar.messages.tables import FooterSkipped
+from karar.tables.identifiers import is_identifier, named_like_identifier
+
+
+def identifying_columns(record: Record[Any]) -> list[str]:
+    """Identifiers are features only if the user insisted, or typed them as floats or categories."""
+    blueprint, deciles = record.blueprint, record.baseline.numbers.edges
+    numbers = [
+        column.name
+        for column, edges in zip(blueprint.input_numbers, deciles, strict=True)
+        if named_like_identifier(column.name) and np.diff(edges).all()
+    ]
+    return numbers + [
+        c.name
+        for c in blueprint.input_categories
+        if is_identifier(c.name, rows=record.rows, distinct=len(c.levels), integer_range=None)
+    ]
+
+
+def public_notes(notes: Iterable[Note], withheld: list[str]) -> list[Note]:
+    """Each note once. A footer, which may be a signature, is counted and not quoted."""
+    public = [
+        FooterCounted(rows=len(message.rows)) if isinstance(message, FooterSkipped) else message
+        for message in dict.fromkeys(notes)
+        if not any(_quotes(message, column) for column in withheld)
+    ]
+    return [IdentifiersWithheld(columns=withheld), *public] if withheld else public
+
+
+def _quotes(message: Note, column: str) -> bool:
+    """Whether a note is about this column's cells, or names one of its levels in a term."""
+    return vars(message).get("column") == column or f"{column}[" in str(message)

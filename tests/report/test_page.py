@@ -1,0 +1,123 @@
+import matplotlib
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+
+import karar
+from karar.messages import report as said
+from karar.messages.tables import CannotWrite
+from karar.report import chapters, portrait
+from karar.report.blocks import Picture
+
+FEW = ["duration_months", "age", "risk"]
+HELD_OUT_WORDS = ["Held-out rows", "had not seen", "New rows"]
+
+
+@pytest.fixture
+def page(tmp_path, text_of):
+    def write(result, *data, **options):
+        karar.write_report(result, tmp_path / "page.html", *data, **options)
+        return text_of(tmp_path / "page.html")
+
+    return write
+
+
+@pytest.fixture
+def words(page, monkeypatch):
+    """A page without its pictures, which take most of the time."""
+    for module in (chapters, portrait):
+        monkeypatch.setattr(module, "picture", lambda t, r, *_, **__: Picture(t, r, ""))
+    return page
+
+
+def test_a_fit_says_that_its_figures_are_from_training_rows(words, german):
+    X, is_bad = german[FEW[:2]].to_numpy(), german["risk"] == "bad"
+    weights = np.arange(len(X)) % 3
+    scores = LogisticRegression(C=np.inf).fit(X, is_bad, weights).decision_function(X)
+    model = karar.Logistic().fit(german[FEW], "risk", weights)
+    text = words(model, german, sample_weight=weights)
+    auc = roc_auc_score(is_bad, scores, sample_weight=weights)
+    assert f"Training rows, not held out AUC {auc:.3f}" in text
+    assert not any(claim in text for claim in HELD_OUT_WORDS)
+
+
+def test_an_evaluation_is_held_out_only_on_new_rows(words, german):
+    old, new = german[FEW][:700], german[FEW][700:]
+    model = karar.LDA().fit(old, "risk")
+    assert "New rows AUC" in words(karar.evaluate(model, new))
+    again = words(karar.evaluate(model, old))
+    assert not any(claim in again for claim in HELD_OUT_WORDS)
+    with pytest.raises(said.NotTheTrainingRows):
+        words(model, new)
+
+
+def test_unlabelled_rows_show_drift_alone(words, german):
+    model = karar.LDA().fit(german[FEW], "risk")
+    text = words(karar.evaluate(model, german.select("duration_months", pl.col("age") + 15)))
+    assert "differ from the training rows in 'age'" in text
+    assert "AUC" not in text
+
+
+def test_neighbours_are_not_judged_on_their_own_rows(words):
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    text = words(karar.KNN(1).fit(X, X[:, 1] > 0), X, X[:, 1] > 0)
+    assert "leans most on 'x1'" in text
+    assert "AUC" not in text
+
+
+def test_the_finding_of_a_comparison(awkward_page, text_of):
+    text = text_of(awkward_page)
+    assert "Held-out rows, from 5 folds" in text
+    assert "when the probability is at least 16.7%" in text  # 1 / (1 + 5)
+    assert "against 0.700 at best without a model" in text  # refusing all 700 good loans
+
+
+def test_another_librarys_winner(words, german):
+    loans = german[FEW].with_columns(name=pl.format("person-{}", pl.int_range(1000)))
+    result = karar.compare(loans, "risk", models=[DecisionTreeClassifier(max_depth=1)], cost=2)
+    text = words(result, loans, "risk")
+    assert "leans most on 'duration_months'." in text
+    assert "person-" not in text
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pl.format("person-{}", pl.int_range(60)),
+        pl.format("person-{}", pl.int_range(60)).cast(pl.Categorical),
+        pl.int_range(60) + 987_600,
+        pl.int_range(60) + 987_600.0,
+    ],
+)
+def test_no_identifier_reaches_the_page(page, german, ids):
+    loans = german[:60].select("age", "risk", customer_id=ids)
+    text = page(karar.NaiveBayes().fit(loans, "risk"), loans)
+    assert "'customer_id'" in text
+    assert not any(value in text for value in ("person-", "9876", "987,6"))
+
+
+def test_a_million_rows_make_a_small_page(page, tmp_path):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1_000_000, 3))
+    y = X[:, 0] + random.logistic(size=len(X)) > 0
+    assert "from 50,000 of the 1,000,000 rows" in page(karar.LDA().fit(X, y), X, y)
+    assert (tmp_path / "page.html").stat().st_size < 2_000_000
+
+
+def test_the_users_style_neither_leaks_in_nor_changes(page, penguins, tmp_path):
+    with matplotlib.rc_context({"text.usetex": True, "svg.fonttype": "path"}):
+        text = page(karar.Mixture(2).fit(penguins), penguins)
+        assert matplotlib.rcParams["svg.fonttype"] == "path"
+    assert "The ellipses hold 50% and 95% of each group." in text
+
+
+def test_a_failure_leaves_the_old_page(german, tmp_path):
+    (path := tmp_path / "page.html").write_text("old")
+    with pytest.raises(said.NothingToReport):
+        karar.write_report(german, path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    with pytest.raises(CannotWrite):
+        karar.write_report(karar.LDA().fit(german, "risk"), tmp_path / "absent" / "page.html")
