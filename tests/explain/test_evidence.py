@@ -170,9 +170,10 @@ def test_a_guessed_event_in_the_majority_must_be_confirmed(german):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_can_explain(gappy):
     model = karar.Logistic(TERMS).fit(gappy, "risk")
+    rows = pl.concat([gappy] * 20, rechunk=True)  # several blocks
 
     def work():
-        return model.decide(gappy, reasons=3), model.explain(gappy), model.importance(gappy)
+        return model.decide(rows, reasons=3), model.explain(rows), model.importance(rows)
 
     work()
     child = multiprocessing.get_context("fork").Process(target=work)

@@ -62,3 +62,8 @@ def filled(texts: pl.Series, gap: str) -> pl.Series:
     if not texts.has_nulls():
         return texts
     return pl.Series([gap if text is None else text for text in texts], dtype=pl.String)
+
+
+def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """`pl.concat`, likewise."""
+    return reduce(lambda whole, frame: whole.vstack(frame, in_place=True), frames)

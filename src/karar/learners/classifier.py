@@ -11,6 +11,7 @@ from msgspec import structs
 from karar.encoding.block import Block
 from karar.encoding.target import Target
 from karar.export.record import Calibration, Record
+from karar.learners.cells import stacked
 from karar.learners.explainer import Explainer
 from karar.learners.explanations import (
     by_column,
@@ -102,7 +103,7 @@ class Classifier(Learner[M]):
         `reasons` adds `reason_1`, ...: the columns that push the row hardest toward the event.
         Where fewer push that way, the rest are null.
         """
-        return pl.concat(self._on_blocks(X, self.decider(reasons)))
+        return stacked(self._on_blocks(X, self.decider(reasons)))
 
     def decider(self, reasons: int = 0) -> Step:
         """The step that makes one block's rows of `decide`."""
@@ -126,7 +127,7 @@ class Classifier(Learner[M]):
             step: Step = partial(by_distance, self.fitted, "class", self.target.classes)
         else:
             step = partial(by_column, self._explainer("explain"))
-        return pl.concat(self._on_blocks(X, step))
+        return stacked(self._on_blocks(X, step))
 
     def importance(self, X: Any) -> pl.DataFrame:
         """The columns ranked by the mean size of their evidence in these rows."""

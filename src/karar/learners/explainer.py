@@ -95,9 +95,12 @@ class Explainer:
         return telling
 
     def _difference(self, of_score: Any, contest: Contest) -> Floats:
+        """`of_score` gives a new array for one of the ledger's scores."""
         toward, against = contest
         if len(self.ledger.base) == 1:
-            return self.slope * np.sign(self._ranks[toward] - self._ranks[against]) * of_score(0)
+            found = of_score(0)
+            found *= self.slope * np.sign(self._ranks[toward] - self._ranks[against])
+            return found
         first, second = of_score(toward), of_score(against)
         with np.errstate(invalid="ignore"):  # what rules out both classes favours neither
             return self.slope * np.where(first == second, 0.0, first - second)

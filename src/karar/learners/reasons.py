@@ -21,11 +21,12 @@ from karar.messages.explain import EventIsMajority
 from karar.messages.wording import current_language, number
 from karar.models.evidence import Line
 from karar.numerics.arrays import Floats, Ints
-from karar.numerics.jit import kernel
+from karar.numerics.jit import kernel, subroutine
 from karar.tables.parts import Part
 
 MAX_REASONS = 100
 ROUNDING = 1e-12  # of the log-odds; a value at the average is no reason
+_TILE = 256
 _VALUE = "\ue000"  # holds the place of many values in a sentence that is worded once
 
 
@@ -53,7 +54,7 @@ class Reasons:
 
     def __call__(self, block: Block, part: Part) -> pl.DataFrame:
         contest = self.explainer.event_contest(block)
-        chosen = np.full((self.count, len(block)), -1, np.int32)
+        chosen = np.empty((self.count, len(block)), np.int32)
         _strongest(self.explainer.contributions(block, contest), self.candidates, chosen)
         rows, starts, places = _by_line(chosen, len(self.explainer.lines))
         pieces = [pl.Series([None], dtype=pl.String)]
@@ -112,18 +113,40 @@ def _of_words(column: str, words: list[str]) -> str:
 
 @kernel
 def _strongest(evidence: Floats, candidates: Ints, chosen: Ints) -> None:
-    """Fill in each row's lines of greatest positive evidence, by insertion."""
+    """Fill in each row's lines of greatest positive evidence; earlier candidates win ties.
+
+    It is an insertion sort of many rows at once, which has no branches to mispredict.
+    """
     count = len(chosen)
-    best = np.empty(count)
-    for i in range(evidence.shape[1]):
-        best[:] = ROUNDING
+    best, lines = np.empty((count + 1, _TILE)), np.empty((count + 1, _TILE), np.int64)
+    for start in range(0, evidence.shape[1], _TILE):
+        stop = min(start + _TILE, evidence.shape[1])
+        best[:], lines[:] = ROUNDING, -1
+        best[0] = np.inf  # a place above the first, which nothing takes
         for j in candidates:
-            size, k = evidence[j, i], count - 1
-            if size > best[k]:
-                while k and size > best[k - 1]:
-                    best[k], chosen[k, i] = best[k - 1], chosen[k - 1, i]
-                    k -= 1
-                best[k], chosen[k, i] = size, j
+            for k in range(count, 0, -1):
+                _insert(evidence[j, start:stop], j, best[k], lines[k], best[k - 1], lines[k - 1])
+        for k in range(count):
+            for i in range(stop - start):
+                chosen[k, start + i] = lines[k + 1, i]
+
+
+@subroutine
+def _insert(
+    sizes: Floats, line: int, best: Floats, lines: Ints, above: Floats, lines_above: Ints
+) -> None:
+    """A place goes to the line that is pushed down from above, or to the new one, or stays."""
+    for i in range(len(sizes)):
+        size, own, higher, own_line, higher_line = (
+            sizes[i],
+            best[i],
+            above[i],
+            lines[i],
+            lines_above[i],
+        )
+        new_line = line if size > own else own_line
+        lines[i] = higher_line if size > higher else new_line
+        best[i] = min(max(size, own), higher)
 
 
 def _by_line(chosen: Ints, lines: int) -> tuple[Ints, Ints, Ints]:
