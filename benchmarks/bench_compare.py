@@ -29,6 +29,9 @@ class MixedNB(ClassifierMixin, BaseEstimator):
         self.classes_ = self.codes_.classes_
         return self
 
+    def predict(self, X):
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
     def predict_proba(self, X):
         logs = self.numbers_.predict_joint_log_proba(X[:, NUMBERS])
         logs += self.codes_.predict_joint_log_proba(X[:, CODES]) - self.codes_.class_log_prior_

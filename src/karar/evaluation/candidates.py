@@ -28,8 +28,9 @@ NAMES = [
 ]
 _READS_WORDS = (RIDGE, SPLINES, "naive-bayes")
 
-# Bounds on the default candidates, which keep each to seconds for every 100,000 rows.
+# Bounds that keep the default candidates quick.
 MAX_TUNED_PARAMETERS = 400
+MAX_TUNED_ROWS, AMPLE_ROWS_PER_PARAMETER = 20_000, 100
 MAX_UNPENALISED_PARAMETERS = 500
 MAX_COVARIANCE_TERMS = 1_000
 MAX_NEIGHBOUR_CELLS = 10**11  # rows² × columns
@@ -134,10 +135,8 @@ def _built(name: str, study: Study, terms: Sequence[AnyTerm], order: Any) -> Cla
     """The terms go to the models that take them."""
     kind = class_of("logistic" if name in (RIDGE, SPLINES) else name, "estimators")
     settings: dict[str, Any] = {"penalty": "l2"} if name in (RIDGE, SPLINES) else {}
-    scores = len(study.target.classes) - 1
-    if settings and scores > 1 and scores * _width(study) > MAX_TUNED_PARAMETERS:
-        # The search for a strength would take ten times the fit. This is scikit-learn's C = 1.
-        settings["strength"] = 1 / study.training.profile.total_weight
+    if settings and not _repays_search(study):
+        settings["strength"] = 1 / study.training.profile.total_weight  # scikit-learn's C = 1
     taken = [term for term in terms if name in _READS_WORDS or not isinstance(term, TextTerm)]
     numbers = [number.name for number in study.training.blueprint.input_numbers]
     if name == SPLINES and numbers:
@@ -147,6 +146,16 @@ def _built(name: str, study: Study, terms: Sequence[AnyTerm], order: Any) -> Cla
     if name == "ordinal":
         settings["order"] = order
     return kind(**settings)
+
+
+def _repays_search(study: Study) -> bool:
+    """Searching for a ridge's strength takes ten times its fit, and gains little on many rows."""
+    if study.training.blueprint.texts:  # words outnumber the rows
+        return True
+    rows, scores = study.training.profile.rows, len(study.target.classes) - 1
+    parameters = scores * _width(study)
+    is_long = rows > max(MAX_TUNED_ROWS, AMPLE_ROWS_PER_PARAMETER * parameters)
+    return not is_long and (scores == 1 or parameters <= MAX_TUNED_PARAMETERS)
 
 
 def _name_of(model: Any) -> str:
