@@ -20,7 +20,7 @@ from karar.encoding.terms import AnyTerm, Facts, TextTerm, derive
 from karar.messages import announce, note, recording
 from karar.messages import encoding as said
 from karar.passes.source import Rows, Table
-from karar.tables.frames import ColumnType
+from karar.tables.frames import ColumnType, Kind
 from karar.tables.labels import find_column
 
 # Gaps get a term if their rows hold, or at the overall rate would, so many of the rarest class.
@@ -126,7 +126,11 @@ def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
     texts = [c for term in recipe.terms if isinstance(term, TextTerm) for c in term.columns]
     if texts and not recipe.counts:
         raise said.TextNotSupported(column=texts[0])
-    survey = table.parts.total(partial(Survey.of, roles, {} if table.sparse else features, texts))
+    # Floats need no survey, and are most of the time that it takes to read a file.
+    surveyed = {name for name, column in features.items() if column.kind is not Kind.FLOAT}
+    needed = {*surveyed, *texts, *filter(None, others)}
+    parts = table.parts if roles.complete_in else table.parts_for(needed)
+    survey = parts.total(partial(Survey.of, roles, {} if table.sparse else features, texts))
     target = None
     if survey.labels is not None and roles.target is not None:
         name = None if roles.target == TARGET_ARRAY else roles.target

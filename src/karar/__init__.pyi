@@ -1,0 +1,34 @@
+from . import plot as plot
+from .encoding.terms import interaction as interaction
+from .encoding.terms import poly as poly
+from .encoding.terms import rbf as rbf
+from .encoding.terms import spline as spline
+from .encoding.terms import text as text
+from .estimators.discriminant import LDA as LDA
+from .estimators.discriminant import QDA as QDA
+from .estimators.knn import KNN as KNN
+from .estimators.loading import load as load
+from .estimators.logistic import Logistic as Logistic
+from .estimators.mixture import Mixture as Mixture
+from .estimators.naive_bayes import NaiveBayes as NaiveBayes
+from .estimators.ordinal import Ordinal as Ordinal
+from .estimators.scorecard import Scorecard as Scorecard
+from .estimators.semi_supervised import SemiSupervised as SemiSupervised
+from .evaluation.assessment import assess as assess
+from .evaluation.auc import delong as delong
+from .evaluation.comparison import compare as compare
+from .evaluation.monitoring import evaluate as evaluate
+from .learners.sql import to_sql as to_sql
+from .messages import KararError as KararError
+from .messages import Note as Note
+from .messages import language as language
+from .models.generative.bayes_rule import bayes as bayes
+from .models.logistic.descent import GradientDescent as GradientDescent
+from .models.logistic.odds import logit as logit
+from .models.logistic.odds import odds as odds
+from .models.logistic.odds import sigmoid as sigmoid
+from .passes.scan import scan as scan
+from .report.page import write_report as write_report
+from .tables.reading import read as read
+
+__version__: str
