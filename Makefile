@@ -6,8 +6,9 @@ BIN := $(VENV)/bin
 
 demo: $(VENV)/.karar
 	mkdir -p build
-	$(BIN)/karar fit examples/german_credit.csv --target risk -o build/model.json
-	$(BIN)/karar predict build/model.json examples/german_credit.csv -o build/scored.csv
+	$(BIN)/karar compare examples/german_credit.csv --target risk --cost 5 \
+		-o build/best.json --report build/report.html
+	$(BIN)/karar predict build/best.json examples/german_credit.csv --reasons 3 -o build/scored.csv
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto --dist worksteal

@@ -177,9 +177,8 @@ def _factorised(array: np.ndarray) -> Factor:
     if array.dtype.kind == "i" and len(array):
         low, high = int(array.min()), int(array.max())
         if high - low < 64:  # labels, mostly: no need to sort them
-            codes = np.empty(len(array), np.int32)
-            np.subtract(array, low, out=codes, casting="unsafe")
-            return Factor(list(range(low, high + 1)), codes)
+            steps = np.subtract(array, low, out=np.empty(len(array), np.int32), casting="unsafe")
+            return Factor(list(range(low, high + 1)), steps)
     values, codes = np.unique(array, return_inverse=True)
     if len(values) and values[-1] != values[-1]:
         codes[codes == len(values) - 1] = -1
