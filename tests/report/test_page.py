@@ -99,6 +99,14 @@ def test_no_identifier_reaches_the_page(page, german, ids):
     assert not any(value in text for value in ("person-", "9876", "987,6"))
 
 
+def test_no_rows_own_words_reach_the_page(page):
+    texts = [f"{'win cash' if i % 3 else 'see you'} person{i}" for i in range(60)]
+    table = pl.DataFrame({"message": texts, "n": np.arange(60.0), "y": np.arange(60) % 3 > 0})
+    text = page(karar.NaiveBayes([karar.text("message")]).fit(table, "y"), table)
+    pictures = text[text.index("What it leans on") : text.index("Priors")]
+    assert "person" not in pictures + text[text.index("A row with a high") :]
+
+
 def test_a_million_rows_make_a_small_page(page, tmp_path):
     random = np.random.default_rng(0)
     X = random.normal(size=(1_000_000, 3))

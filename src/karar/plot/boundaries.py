@@ -165,6 +165,9 @@ def _regions(ax: Axes, view: View) -> None:
         ax.contour(x, y, view.lead(k).T, [0], colors=style.INK, linewidths=1.4, zorder=3)
     if bounded:
         entries.append((Line2D([], [], color=style.INK, lw=1.4), say("Boundary")))
+    else:
+        everywhere = say("Always {label!r} here", label=subject.names[view.predicted[0]])
+        entries.append((Patch(color=fill), everywhere))
     ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
     if subject.event is not None and view.proba is not None:
         entries += _contours(ax, view, view.proba[..., subject.event].T)

@@ -66,7 +66,7 @@ def _ratio_text(ratio: float) -> str:
     """A ratio for one lira or one gram is close to 1, and needs more digits to differ from it."""
     if 1e-6 < abs(ratio - 1) < 0.01:
         return number(ratio, f".{1 - int(np.floor(np.log10(abs(ratio - 1))))}f")
-    return number(ratio, ",.2f" if 0.1 <= ratio < 1e4 else ".2g")
+    return number(ratio, ",.2f" if 0.1 <= ratio < 1e4 else ".2g").replace("inf", "∞")
 
 
 def _ratio_title(model: Regressor[Any]) -> str:
@@ -83,6 +83,8 @@ def _ratio_axis(ax: Axes) -> None:
     ax.set_xscale("log")
     ax.autoscale(axis="x")
     low, high = np.clip(ax.get_xlim(), *np.exp([-MAX_LOG_ODDS, MAX_LOG_ODDS]))
+    if np.isclose(low, high, 1e-9):  # a lasso may leave every ratio at 1
+        low, high = 0.5, 2.0
     ax.set_xlim(low, high)
     powers = 10.0 ** np.arange(-4, 5)
     ladders = [np.outer(powers, [1, 2, 5]).ravel(), np.outer(powers, [1, 3]).ravel()]
@@ -91,7 +93,7 @@ def _ratio_axis(ax: Axes) -> None:
         ladders = [np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))]
     inside = [ladder[(low <= ladder) & (ladder <= high)] for ladder in ladders]
     ticks = next((ticks for ticks in inside if len(ticks) <= 5), inside[-1])
-    ax.set_xticks(ticks, [number(tick, ",.6g") for tick in ticks])
+    ax.set_xticks(ticks, [number(tick, ",.10g") for tick in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
 
 
@@ -165,14 +167,19 @@ def share_bars(ranking: pl.DataFrame, title: str, *, ax: Axes | None = None) -> 
     return ax
 
 
-def waterfall(model: Any, X: Any, row: int = 0, *, top: int = 8, ax: Axes | None = None) -> Axes:
-    """How one row's columns lead from the average row's log-odds to its own. Rows count from 0."""
+def waterfall(
+    model: Any, X: Any, row: int = 0, *, top: int = 8, words: bool = True, ax: Axes | None = None
+) -> Axes:
+    """How one row's columns lead from the average row's log-odds to its own. Rows count from 0.
+
+    `words=False` hides the strongest words of a text column, which may be names.
+    """
     _check_evidence("waterfall", model)
     check_count("top", top, 1, MAX_TOP)
     lines = model.explain(row_of(model, X, row))
     base, ranked = lines["evidence"][0], lines[1:].sort(pl.col("evidence").abs(), descending=True)
     top += len(ranked) == top + 1
-    labels = [cell_label(model, *cell) for cell in ranked[:top]["column", "value"].rows()]
+    labels = [_cell_label(model, *cell, words) for cell in ranked[:top]["column", "value"].rows()]
     steps = ranked["evidence"][:top].to_list()
     if rest := len(ranked[top:]):
         labels.append(say_count("{count} other column", "{count} other columns", rest))
@@ -194,7 +201,9 @@ def waterfall(model: Any, X: Any, row: int = 0, *, top: int = 8, ax: Axes | None
     return ax
 
 
-def cell_label(model: Any, column: str, value: Any) -> str:
+def _cell_label(model: Any, column: str, value: Any, words: bool) -> str:
+    if not words and any(text.name == column for text in model.fitted.blueprint.texts):
+        return column
     if value is None:
         value = say("missing")
     elif column in {number.name for number in model.fitted.blueprint.input_numbers}:

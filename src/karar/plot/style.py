@@ -111,6 +111,7 @@ class Ticks(Formatter):
 def label_axes(ax: Axes, x: str = "", y: str = "", *, grid: Any = "both") -> None:
     ax.set_xlabel(typed(x, 44), color=INK, fontsize=NORMAL)
     ax.set_ylabel(typed(y, 38), color=INK, fontsize=NORMAL)
+    _fit_height(ax, ax.figure.bbox.width / ax.figure.dpi * ASPECT - LINE_HEIGHT)
     ax.grid(False)
     if grid:
         ax.grid(True, axis=grid, color=GRID, linewidth=0.8)
@@ -161,13 +162,18 @@ def row_canvas(ax: Axes | None, labels: Sequence[str]) -> tuple[Axes, np.ndarray
 
 
 def label_rows(ax: Axes, title: str, remark: str = "") -> None:
-    """Finish a `row_canvas`. A figure of karar's own takes the height that its lines need."""
+    """Finish a `row_canvas`."""
     label_axes(ax, grid="x")
     ax.set_xlabel(typed(title, 34))
     caption(ax, remark, 40)
+    _fit_height(ax, np.ptp(ax.get_ylim()) + MARGINS)
+
+
+def _fit_height(ax: Axes, height: float) -> None:
+    """Give a figure of karar's own this height, and room for the lines above and below."""
     if isinstance(ax.figure, Figure) and ax.figure.get_gid() == _OWN:
         lines = sum(len(text.splitlines()) for text in (ax.get_xlabel(), ax.get_title("left")))
-        ax.figure.set_figheight(np.ptp(ax.get_ylim()) + MARGINS + LINE_HEIGHT * lines)
+        ax.figure.set_figheight(height + LINE_HEIGHT * lines)
 
 
 def figures_beside(ax: Axes, rows: np.ndarray, texts: list[str]) -> None:

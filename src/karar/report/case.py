@@ -24,6 +24,7 @@ from karar.messages.report import NothingToReport, NotTheTrainingRows
 from karar.plot.effects import has_evidence
 from karar.plot.rows import MAX_POINTS, Sample, sample_of
 from karar.plot.slices import Subject
+from karar.plot.style import MAX_LEGEND_ENTRIES
 from karar.report.drivers import shuffled_ranking
 from karar.report.privacy import identifying_columns, public_notes
 from karar.tables.form import Form
@@ -88,6 +89,12 @@ class Case:
         """The event's name, where there are two classes."""
         target = self.target
         return target.names[target.event or 0] if target and len(target.classes) == 2 else None
+
+    @property
+    def has_few_classes(self) -> bool:
+        """Few enough for a picture to tell them apart."""
+        groups = self.target.classes if self.target else self.model.weights_
+        return len(groups) <= MAX_LEGEND_ENTRIES
 
     @property
     def threshold(self) -> float:

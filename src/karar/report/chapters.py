@@ -67,6 +67,8 @@ def _row_facts(case: Case) -> list[tuple[str, str]]:
     if case.evaluation:
         facts.append((say("Rows evaluated"), number(case.evaluation.rows)))
     facts.append((say("Training rows"), number(trained_on)))
+    if case.is_native and not np.isclose(case.model.fitted.weight, trained_on):
+        facts.append((say("Total weight"), number(case.model.fitted.weight)))
     if target:
         shares = np.array(target.weights) / sum(target.weights)
         order = target.order or range(len(shares))
@@ -106,7 +108,7 @@ def _performance(case: Case) -> list[Block]:
     if found is None:
         return []
     blocks = passages(_performance_remarks(case))
-    if not np.isnan(found.auc):
+    if case.has_few_classes and not np.isnan(found.auc):
         remark = say("The nearer the top left corner, the better the ranking.")
         blocks.append(picture(say("ROC curve"), remark, plot.roc, found))
         if found.costs:

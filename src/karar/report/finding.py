@@ -74,14 +74,14 @@ def _which_model(case: Case) -> list[str]:
     if case.evaluation:
         return [
             say_count(
-                "{model}, fitted on {rows} rows, was applied to {count} row.",
-                "{model}, fitted on {rows} rows, was applied to {count} rows.",
+                "The model, fitted on {rows} rows, was applied to {count} row.",
+                "The model, fitted on {rows} rows, was applied to {count} rows.",
                 case.evaluation.rows,
                 **fields,
             )
         ]
     if case.target:
-        return [say("{model} was fitted on {rows} rows.", **fields)]
+        return [say("The model ({model}) was fitted on {rows} rows.", **fields)]
     shares = case.model.weights_.tolist()
     if len(shares) == 1:
         return [say("The {rows} rows form a single cluster.", **fields)]
@@ -122,28 +122,31 @@ def _quality(case: Case, found: Assessment) -> list[str]:
     if case.event is None or np.isnan(found.auc):
         assert found.confusion is not None
         totals = found.confusion.sum(axis=1)
-        shares = {"accuracy": found.accuracy, "guess": totals.max() / totals.sum()}
+        shares = {
+            "accuracy": _roughly(found.accuracy or 0),
+            "guess": _roughly(totals.max() / totals.sum()),
+        }
         held_out = say(
-            "On rows that it had not seen, it was right {accuracy:.0%} of the time; always naming "
-            "the commonest class would be right {guess:.0%} of the time.",
+            "On rows that it had not seen, it was right {accuracy} of the time; always naming "
+            "the commonest class would be right {guess} of the time.",
             **shares,
         )
         own = say(
-            "On its own training rows, it is right {accuracy:.0%} of the time; always naming the "
-            "commonest class would be right {guess:.0%} of the time.",
+            "On its own training rows, it is right {accuracy} of the time; always naming the "
+            "commonest class would be right {guess} of the time.",
             **shares,
         )
         return [held_out if case.held_out else own]
     other = next(name for name in found.target.names if name != case.event)
-    fields = {"event": case.event, "other": other, "auc": found.auc}
+    fields = {"event": case.event, "other": other, "auc": _roughly(found.auc)}
     held_out = say(
         "On rows that it had not seen, it ranked a row of {event!r} above a row of {other!r} "
-        "{auc:.0%} of the time; a coin would manage half.",
+        "{auc} of the time; a coin would manage half.",
         **fields,
     )
     own = say(
         "On its own training rows, it ranks a row of {event!r} above a row of {other!r} "
-        "{auc:.0%} of the time; a coin would manage half.",
+        "{auc} of the time; a coin would manage half.",
         **fields,
     )
     return [held_out if case.held_out else own]
@@ -161,11 +164,10 @@ def _cut_off(case: Case) -> list[str]:
     if found is None or np.isnan(found.auc):
         return [rule]
     effect = say(
-        "That catches {caught:.0%} of the rows of {event!r}, and wrongly flags {alarms:.0%} of "
-        "the others.",
+        "That catches {caught} of the rows of {event!r}, and wrongly flags {alarms} of the others.",
         event=case.event,
-        caught=found.rates["sensitivity"].value,
-        alarms=1 - found.rates["specificity"].value,
+        caught=_roughly(found.rates["sensitivity"].value),
+        alarms=_roughly(1 - found.rates["specificity"].value),
     )
     return [rule, effect]
 
@@ -279,7 +281,12 @@ def tiles(case: Case) -> list[Tile]:
 
 
 def share_text(share: float) -> str:
-    return number(share, ".1%" if share >= 0.01 else ".3%")
+    return number(share, ".3%" if 0 < min(share, 1 - share) < 0.001 else ".1%")
+
+
+def _roughly(share: float) -> str:
+    """In whole percents, unless that would turn "nearly all" into "all"."""
+    return share_text(share) if 0 < min(share, 1 - share) < 0.01 else number(share, ".0%")
 
 
 def _interval(low: float, high: float, spec: str) -> str:

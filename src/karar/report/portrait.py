@@ -1,5 +1,6 @@
 """The model itself: its pictures, its tables, and its answers for a few rows."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from karar.report.case import Case
 from karar.report.finding import model_name, share_text
 
 RANKED, FOREST_TERMS, EFFECTS, EXPLAINED, STEPS = 12, 10, 4, 4, 6
-MAX_DRAWN_CLASSES = 20
+MAX_SLICED_COLUMNS = 30  # a slice through more says little
 
 
 def model_blocks(case: Case) -> list[Block]:
@@ -33,15 +34,12 @@ def model_blocks(case: Case) -> list[Block]:
     if not case.shows_values:
         return blocks
     model = case.model
-    if isinstance(model, Regressor):
+    if isinstance(model, Regressor) and model.terms_:
         remark = say("For one more unit of a number, or for a level against its reference level.")
         blocks.append(
             picture(say("Odds ratios"), remark, plot.odds_ratios, model, top=FOREST_TERMS)
         )
-    if (
-        len(model.fitted.model.priors if case.target is None else model.classes_)
-        <= MAX_DRAWN_CLASSES
-    ):
+    if case.has_few_classes:
         blocks += _effects(case)
         blocks += _clouds(model, case.drawn) if case.drawn else []
     if isinstance(model, Mixture):
@@ -86,19 +84,16 @@ def _clouds(model: Any, rows: Sample) -> list[Block]:
     data = (model, rows.features, rows.labels)
     numeric = numeric_columns(model, rows)
     blocks: list[Block] = []
-    try:
+    with suppress(NoNumbersToDraw):
         if isinstance(model, Mixture) and len(numeric) > 1:
             remark = say("On the two columns that best part the clusters.")
             return [picture(say("The clusters"), remark, plot.ellipses, *data)]
         if isinstance(model, LDA):
             remark = say("The rows on the axes that best part the classes.")
             blocks.append(picture(say("Discriminant axes"), remark, plot.projection, *data))
-        remark = say(
-            "The shade is the decision. Marks are rows, which in a slice may lie on either side."
-        )
-        blocks.append(picture(say("Decision boundary"), remark, plot.boundary, *data))
-    except NoNumbersToDraw:
-        pass
+        if rows.features.width <= MAX_SLICED_COLUMNS:
+            remark = say("The shade is the decision. In a slice, rows may lie on either side.")
+            blocks.append(picture(say("Decision boundary"), remark, plot.boundary, *data))
     return blocks
 
 
@@ -118,7 +113,9 @@ def explained_rows(case: Case) -> list[Block]:
             share=share_text(proba[row, shown]),
         )
         if has_evidence(model):
-            blocks.append(picture(title, remark, plot.waterfall, model, rows, row, top=STEPS))
+            blocks.append(
+                picture(title, remark, plot.waterfall, model, rows, row, top=STEPS, words=False)
+            )
         else:
             blocks += passages([Facts(title, [*_cells(case, rows[row]), (say("Result"), remark)])])
     return blocks
