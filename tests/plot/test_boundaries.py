@@ -49,6 +49,11 @@ def test_one_column_names_its_boundary(ax):
     assert ax.get_xlabel() == "hours"
 
 
+def test_a_probability_that_jumps_has_no_contours(ax):
+    plot.boundary(karar.KNN(1).fit(X, Y), X, Y, ax=ax)
+    assert legend_texts(ax) == ["0", "1", "Boundary"]
+
+
 def test_a_model_without_probabilities(ax):
     model = LinearSVC().fit(X, Y)
     plot.boundary(model, X.tolist(), Y, ax=ax)

@@ -87,7 +87,8 @@ def test_an_ellipse_holds_its_share_of_a_normal_cloud(ax):
 
 def test_descent_starts_at_the_cost_of_a_coin(ax, german):
     model = karar.Logistic(solver=karar.GradientDescent()).fit(german[NUMBERS], german["risk"])
-    costs = plot.history(model, ax=ax).lines[0].get_ydata()
+    costs = plot.history(model, label="$slow$", ax=ax).lines[0].get_ydata()
+    assert "$slow$" in drawn_text(ax)
     assert costs[0] == pytest.approx(np.log(2))
 
 

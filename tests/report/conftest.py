@@ -5,9 +5,18 @@ import polars as pl
 import pytest
 
 import karar
+from karar.report import chapters, portrait
+from karar.report.blocks import Picture
 
 TRICKY = "<script>alert(1)</script> $x$"
 LONG = "ÇOK_UZUN_BİR_SÜTUN_ADI_" * 5
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """They take most of a page's time."""
+    for module in (chapters, portrait):
+        monkeypatch.setattr(module, "picture", lambda t, r, *_, **__: Picture(t, r, ""))
 
 
 @pytest.fixture(scope="session")

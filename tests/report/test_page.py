@@ -9,8 +9,6 @@ from sklearn.tree import DecisionTreeClassifier
 import karar
 from karar.messages import report as said
 from karar.messages.tables import CannotWrite
-from karar.report import chapters, portrait
-from karar.report.blocks import Picture
 
 FEW = ["duration_months", "age", "risk"]
 HELD_OUT_WORDS = ["Held-out rows", "had not seen", "New rows"]
@@ -26,10 +24,7 @@ def page(tmp_path, text_of):
 
 
 @pytest.fixture
-def words(page, monkeypatch):
-    """A page without its pictures, which take most of the time."""
-    for module in (chapters, portrait):
-        monkeypatch.setattr(module, "picture", lambda t, r, *_, **__: Picture(t, r, ""))
+def words(page, no_pictures):
     return page
 
 

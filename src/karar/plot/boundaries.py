@@ -139,7 +139,7 @@ def _curve(ax: Axes, view: View) -> None:
     if 0 < len(cuts) <= 4:
         lines = [ax.axvline(cut, color=style.INK, lw=0.9, linestyle="--") for cut in cuts]
         decimals = max(0, 2 - int(np.floor(np.log10(x[-1] - x[0]))))
-        places = [number(round(cut, decimals) + 0.0, ",.12g") for cut in cuts]
+        places = [number(round(cut, decimals) + 0.0, ",.12g").replace("-", "−") for cut in cuts]
         entries.append((lines[0], say("Boundary at {values}", values=places)))
     ax.set_xlim(x[0], x[-1])
     ax.set_yticks(np.linspace(0, 1, 5))
@@ -180,10 +180,11 @@ def _contours(ax: Axes, view: View, proba: Floats) -> list[Any]:
     subject = view.subject
     inside = (proba.min() < CONTOURS) & (proba.max() > CONTOURS)
     levels = CONTOURS[inside & (np.abs(CONTOURS - subject.threshold) > 0.04)]
-    if ((proba > 0.1) & (proba < 0.9)).mean() < 0.3:  # so steep that all five would crowd
+    doubtful = ((proba > 0.1) & (proba < 0.9)).mean()
+    if doubtful < 0.3:  # so steep that all five would crowd
         levels = np.intersect1d(levels, CONTOURS[[0, -1]])
     between = proba[(proba > 0.01) & (proba < 0.99)]
-    if not len(levels) or len(np.unique(between)) < len(between) / 4:
+    if doubtful < 0.05 or not len(levels) or len(np.unique(between)) < len(between) / 4:
         return []
     look: dict[str, Any] = {"linewidths": 0.7, "linestyles": "--", "zorder": 3}
     lines = ax.contour(*view.marks, proba, levels, colors=style.MUTED, **look)

@@ -179,7 +179,8 @@ def waterfall(
     lines = model.explain(row_of(model, X, row))
     base, ranked = lines["evidence"][0], lines[1:].sort(pl.col("evidence").abs(), descending=True)
     top += len(ranked) == top + 1
-    labels = [_cell_label(model, *cell, words) for cell in ranked[:top]["column", "value"].rows()]
+    cells = ranked[:top]["column", "value"].rows()
+    labels = [_cell_label(model, column, value, words) for column, value in cells]
     steps = ranked["evidence"][:top].to_list()
     if rest := len(ranked[top:]):
         labels.append(say_count("{count} other column", "{count} other columns", rest))
