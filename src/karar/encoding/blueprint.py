@@ -152,6 +152,8 @@ class Blueprint(Struct, frozen=True, dict=True):
             pieces = [t.encode(part.factor(t.name)) for t in self.texts if isinstance(t, Text)]
             return sparse.hstack(pieces, "csr")
         counts = part.counts()
+        if not counts.data.all():  # A stored 0 times a word's log 0 would be NaN.
+            counts = counts.multiply(counts != 0)
         for at in np.flatnonzero(~(np.abs(counts.data) <= MAX_MAGNITUDE))[:1]:
             row = part.first_row + np.searchsorted(counts.indptr, at, side="right") - 1
             raise _not_finite(f"x{counts.indices[at]}", row, counts.data[at])

@@ -11,6 +11,7 @@ from msgspec import structs
 from karar.encoding.block import Block
 from karar.encoding.matching import label_text
 from karar.learners import storage
+from karar.learners.cells import stacked
 from karar.learners.classifier import Classifier
 from karar.limits import MAX_LEVELS
 from karar.messages import neighbors as said
@@ -110,7 +111,7 @@ class KNN(Classifier[Neighbors]):
         frames, cut = zip(*self._on_blocks(X, step), strict=True)
         if sum(cut):
             note(said.VotersNotListed(rows=sum(cut), limit=limit))
-        return pl.concat(frames)
+        return stacked(frames)
 
     def explain(self, X: Any) -> pl.DataFrame:
         """This model's explanation is its `neighbors`."""

@@ -116,7 +116,7 @@ class Learner(Generic[M]):
 
     def _by_row(self, X: Any, step: Callable[[Block], Floats]) -> Floats:
         """The results of a step that gives k × rows, as rows × k."""
-        return np.concatenate(self._on_blocks(X, partial(_transposed, step)))
+        return np.hstack(self._on_blocks(X, partial(_of_block, step))).T
 
     @property
     def fitted(self) -> Record[M]:
@@ -179,5 +179,5 @@ def decision_frame(labels: list[Any], names: list[str], proba: Floats, chosen: A
     return pl.DataFrame({"prediction": pl.Series(labels).gather(chosen), **columns})
 
 
-def _transposed(step: Callable[[Block], Floats], block: Block, _: Part) -> Floats:
-    return np.ascontiguousarray(step(block).T)
+def _of_block(step: Callable[[Block], Floats], block: Block, _: Part) -> Floats:
+    return step(block)

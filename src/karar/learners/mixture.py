@@ -1,5 +1,5 @@
 from dataclasses import KW_ONLY, dataclass, fields
-from functools import partial, reduce
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -103,7 +103,7 @@ class Mixture(Learner[Clustering]):
 
     def decide(self, X: Any) -> pl.DataFrame:
         """A frame with each row's cluster as `prediction`, and `p_<cluster>` for each cluster."""
-        return reduce(pl.DataFrame.vstack, self._on_blocks(X, self.decider()))
+        return stacked(self._on_blocks(X, self.decider()))
 
     def decider(self) -> "partial[pl.DataFrame]":
         """The step that makes one block's rows of `decide`."""
@@ -113,7 +113,7 @@ class Mixture(Learner[Clustering]):
         """Each row's distance from each cluster, with the cluster's prior and probability."""
         labels = list(range(self.n_components_))
         step = partial(explanations.by_distance, self.fitted, "cluster", labels)
-        return reduce(pl.DataFrame.vstack, self._on_blocks(X, step))
+        return stacked(self._on_blocks(X, step))
 
     def score_samples(self, X: Any) -> Floats:
         """The log-density of each row. Low values mark unusual rows."""

@@ -15,7 +15,7 @@ from karar.encoding.blueprint import Blueprint
 from karar.models.base import Model, check_array
 from karar.models.slots import Slots
 from karar.numerics.arrays import Floats
-from karar.numerics.jit import kernel
+from karar.numerics.bells import add_bells
 
 
 class Bells(Struct, frozen=True):
@@ -50,9 +50,13 @@ class Ledger(Struct, frozen=True, dict=True):
         slots, coefficients = self._by_slot
         if block.offsets is not None:
             block = replace(block, offsets=self.offset_sign * block.offsets)
-        scores = slots.products(block, coefficients)
-        if self.bells is not None:
-            _add_bells(block.numbers, self._bell_table, scores)
+        linear = block if slots.one else replace(block, numbers=block.numbers[:, :0])
+        scores = slots.products(linear, coefficients)
+        if bells := self.bells:
+            scores += bells.gaps.sum(axis=1, keepdims=True)
+            add_bells(
+                block.numbers, bells.means, bells.deviations, bells.peaks - bells.gaps, scores
+            )
         return scores
 
     def check(self, blueprint: Blueprint, scores: int) -> None:
@@ -74,20 +78,15 @@ class Ledger(Struct, frozen=True, dict=True):
 
     @cached_property
     def _by_slot(self) -> tuple[Slots, Floats]:
-        slots = Slots(self.centres, np.array(self.code_starts), self.words.shape[1])
+        """Numbers get no slots if they have no slopes, which saves a read of them."""
+        sloped = slice(None if self.slopes.any() else 0)
+        slots = Slots(self.centres[sloped], np.array(self.code_starts), self.words.shape[1])
         coefficients = np.zeros((len(self.base), slots.size))
-        coefficients[:, slots.numbers] = self.slopes
+        coefficients[:, slots.numbers] = self.slopes[:, sloped]
         coefficients[:, slots.one] = self.base - self.text_averages.sum(axis=1)
         coefficients[:, slots.codes] = self.levels
         coefficients[:, slots.words] = self.words
         return slots, coefficients
-
-    @cached_property
-    def _bell_table(self) -> Floats:
-        assert self.bells is not None
-        return np.array(
-            [self.bells.means, 1 / self.bells.deviations, self.bells.peaks, self.bells.gaps]
-        )
 
 
 class LedgerModel(Model, frozen=True):
@@ -101,15 +100,3 @@ class LedgerModel(Model, frozen=True):
 
     def check(self, blueprint: Blueprint, classes: int) -> None:
         self.ledger.check(blueprint, 1 if classes == 2 and self.ledger.base.size == 1 else classes)
-
-
-@kernel
-def _add_bells(numbers: Floats, table: Floats, scores: Floats) -> None:
-    means, precisions, peaks, gaps = table[0], table[1], table[2], table[3]
-    for i in range(len(numbers)):
-        for k in range(len(scores)):
-            total = 0.0
-            for j in range(numbers.shape[1]):
-                z = (numbers[i, j] - means[k, j]) * precisions[k, j]
-                total += gaps[k, j] if np.isnan(z) else peaks[k, j] - 0.5 * z * z
-            scores[k, i] += total

@@ -16,16 +16,15 @@ from karar.messages import note
 from karar.messages.generative import ConstantInClass
 from karar.messages.logistic import ConstantColumns
 from karar.models.base import check_array
-from karar.models.generative.factors import add_bells, add_levels, level_shares
+from karar.models.generative.factors import level_shares
 from karar.models.generative.family import (
     check_history,
     check_shares,
     degrees_of_freedom,
     priors_of,
 )
-from karar.models.generative.normal_kernels import posteriors
 from karar.models.ledger import Bells, Ledger, LedgerModel
-from karar.numerics.arrays import Floats, ratio, read_only
+from karar.numerics.arrays import Floats, ratio
 
 # The deviation given to a constant column: so wide that its bell is 0 for every allowed number.
 FLAT = 1e150
@@ -47,28 +46,11 @@ class Naive(LedgerModel, frozen=True):
         return self.ledger.bells
 
     def scores(self, block: Block) -> Floats:
-        """The ledger's scores, without the read of the numbers that its zero slopes would cost.
-
-        Without smoothing, a row can be impossible in every class. It then gets the priors.
-        """
-        ledger, bells = self.ledger, self.bells
-        base = ledger.base + bells.gaps.sum(axis=1) - ledger.text_averages.sum(axis=1)
-        scores = np.repeat(base[:, None], len(block), axis=1)
-        add_bells(block.numbers, bells.means, bells.deviations, bells.peaks - bells.gaps, scores)
-        if ledger.levels.size:
-            add_levels(block.codes, np.array(ledger.code_starts, np.uint32), ledger.levels, scores)
-        if block.counts is not None:
-            # A stored count of 0 times log 0 would be NaN, and `multiply` drops such counts.
-            counts = block.counts.multiply(block.counts != 0) if self._has_zeros else block.counts
-            scores += (counts @ ledger.words.T).T
+        """Without smoothing, a row can be impossible in every class. It then gets the priors."""
+        scores = self.ledger.scores(block)
         if self._has_zeros:
             scores[:, np.isneginf(scores).all(axis=0)] = np.log(self.priors)[:, None]
         return scores
-
-    def proba(self, block: Block) -> Floats:
-        shares = self.scores(block)
-        posteriors(shares, read_only(np.ones(len(block)), float))
-        return shares
 
     @cached_property
     def _has_zeros(self) -> bool:

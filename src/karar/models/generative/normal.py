@@ -6,10 +6,11 @@ import numpy as np
 from msgspec import Struct
 
 from karar.models.base import check_array
-from karar.models.generative import factors, gaps, normal_kernels
+from karar.models.generative import gaps, normal_kernels
 from karar.models.generative.covariance import variances_of, whitening
 from karar.models.generative.gaps import LOG_2PI
 from karar.numerics.arrays import Floats
+from karar.numerics.bells import add_bells, powers
 
 
 class Correlated(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower):
@@ -97,7 +98,7 @@ class Independent(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lowe
 
     def moments(self, values: Floats, shares: Floats, complete: bool) -> Floats:
         """Σ share · (x − mean)ᵐ for m = 0, 1, 2: 3 × classes × numbers."""
-        return factors.powers(values, self.means, shares)
+        return powers(values, self.means, shares)
 
     def check(self, classes: int, width: int) -> None:
         check_array("means", self.means, classes, width)
@@ -107,5 +108,5 @@ class Independent(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lowe
 
     def _scores(self, values: Floats, peaks: Floats, shifts: Floats) -> Floats:
         scores = np.repeat(shifts[:, None], len(values), axis=1)
-        factors.add_bells(values, self.means, np.sqrt(self.variances), peaks, scores)
+        add_bells(values, self.means, np.sqrt(self.variances), peaks, scores)
         return scores
