@@ -111,7 +111,7 @@ class KNN(Classifier[Neighbors]):
         frames, cut = zip(*self._on_blocks(X, step), strict=True)
         if sum(cut):
             note(said.VotersNotListed(rows=sum(cut), limit=limit))
-        return stacked(frames)
+        return stacked(list(frames))
 
     def explain(self, X: Any) -> pl.DataFrame:
         """This model's explanation is its `neighbors`."""

@@ -8,6 +8,7 @@ import polars as pl
 from karar.encoding.block import Block
 from karar.learners import explanations
 from karar.learners import mixture_summary as shown
+from karar.learners.cells import stacked
 from karar.learners.generative import history
 from karar.learners.learner import Learner, decision_frame
 from karar.limits import MAX_CLASSES
