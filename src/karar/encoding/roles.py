@@ -46,7 +46,7 @@ class Roles:
         if self.weight is not None:
             weights = as_numbers(part.column(self.weight), self.weight.lstrip("\0"))
             for i in np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[:1]:
-                raise BadWeight(row=part.first_row + int(i) + 1, value=f"{weights[i]:g}")
+                raise BadWeight(row=part.first_row + int(i) + 1, value=float(weights[i]))
             counts["fractional"] = int(np.count_nonzero(weights != np.rint(weights)))
         left_out = {}
         if self.target is not None and not self.keep_unlabelled:

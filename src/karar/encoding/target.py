@@ -18,6 +18,7 @@ from karar.messages.encoding import (
     TooManyClasses,
     UnknownClass,
 )
+from karar.messages.wording import with_decimal_mark
 from karar.numerics.arrays import Ints
 from karar.numerics.codes import translate
 from karar.tables.frames import Factor
@@ -136,7 +137,7 @@ def _sorted_classes(weights: Mapping[Any, float]) -> list[Label]:
         fractional = [c for c in classes if isinstance(c, float) and not c.is_integer()]
         scattered = len(classes) > _MANY_VALUES and min(weights.values()) <= _ALL_BUT_UNIQUE
         if fractional or scattered:
-            raise ContinuousTarget(example=str((fractional or classes)[-1]))
+            raise ContinuousTarget(example=with_decimal_mark(str((fractional or classes)[-1])))
         if len({type(label) for label in classes}) > 1:
             classes = [float(label) for label in classes]
     if len(classes) > MAX_CLASSES:

@@ -23,6 +23,7 @@ from karar.messages.model_file import (
     NewerModel,
     NotAModel,
 )
+from karar.messages.system import system_reason
 from karar.models.base import Model
 from karar.tables.atomic import PathLike, replacing
 
@@ -82,7 +83,7 @@ def read(path: PathLike) -> ModelFile:
             too_large = Path(file.name).stat().st_size > MAX_MODEL_BYTES
             text = b"" if too_large else file.read(MAX_MODEL_BYTES)
     except OSError as error:
-        raise CannotReadModel(path=str(path), reason=error.strerror or str(error)) from error
+        raise CannotReadModel(path=str(path), reason=system_reason(error)) from error
     if too_large:
         raise ModelTooLarge(path=str(path), megabytes=MAX_MODEL_BYTES // 2**20)
     if FORMAT.encode() not in text:

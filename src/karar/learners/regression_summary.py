@@ -152,7 +152,7 @@ def _grid(title: str, rows: list[dict[str, Any]], model: Regression) -> Grid:
     cells = []
     for row in rows:
         line = [
-            row["term"],
+            _term(row),
             figure(row["coef"]),
             figure(row["std_err"]),
             p_value(row["p_value"]),
@@ -176,8 +176,12 @@ def _grid_without_errors(title: str, rows: list[dict[str, Any]]) -> Grid:
             nonzero=len(nonzero),
         )
         rows = largest[:MAX_SHRUNKEN_TERMS]
-    cells = [[row["term"], figure(row["coef"]), _odds(row)[0]] for row in rows]
+    cells = [[_term(row), figure(row["coef"]), _odds(row)[0]] for row in rows]
     return Grid(title, [say("Term"), say("Coefficient"), say("Odds ratio")], cells)
+
+
+def _term(row: dict[str, Any]) -> str:
+    return say("(Intercept)") if row["term"] == INTERCEPT else str(row["term"])
 
 
 def _odds(row: dict[str, Any]) -> tuple[str, str]:
@@ -266,7 +270,9 @@ def diagnostic_grid(name: str, table: pl.DataFrame) -> Grid:
             for r in rows
         ]
         return Grid(
-            say("Variance inflation"), [say("Column"), "GVIF", say("df"), "GVIF^(1/2df)"], cells
+            say("Variance inflation"),
+            [say("Column"), "GVIF", say("df"), say("GVIF^(1/2df)")],
+            cells,
         )
     if name == "marginal_effects":
         header = [

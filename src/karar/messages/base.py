@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, ClassVar, dataclass_transform
 
-from karar.messages.wording import Phrase
+from karar.messages.wording import KeepsLanguage, Phrase, current_language, language
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -20,14 +20,21 @@ class Message(Exception):
         vars(self).update(fields)
 
     def __str__(self) -> str:
+        return self.worded()
+
+    def worded(self) -> str:
         return self.text.filled(vars(self))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self)!r})"
 
 
-class KararError(Message, ValueError):
+class KararError(Message, KeepsLanguage, ValueError):
     """A mistake that the user can mend. The command line prints it and exits with 2."""
+
+    def __str__(self) -> str:
+        with language(self.raised_in or current_language()):
+            return self.worded()
 
 
 class Note(Message, UserWarning):

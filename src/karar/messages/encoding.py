@@ -94,7 +94,7 @@ class NeedsValue(KararError):
 
 class BadWeight(KararError):
     row: int
-    value: str
+    value: float
     text = phrase("Weights must be finite and not negative, but row {row:d} has {value}.")
 
 

@@ -8,7 +8,7 @@ class UnknownColumn(KararError):
     nearest: str | None
     columns: list[str]
 
-    def __str__(self) -> str:
+    def worded(self) -> str:
         if self.nearest is None:
             return say("There is no column {column!r}. The columns are {columns!r}.", **vars(self))
         return say("There is no column {column!r}. Did you mean {nearest!r}?", **vars(self))
@@ -19,7 +19,7 @@ class SpellingsMerged(Note):
     spellings: list[str]
     others: int = 0
 
-    def __str__(self) -> str:
+    def worded(self) -> str:
         first = say(
             "In {column!r}, {spellings!r} differ only in case, spacing or Unicode form, "
             "and were read as one level.",
@@ -83,7 +83,7 @@ class FilesDiffer(KararError):
     first: str
     columns: list[str]
 
-    def __str__(self) -> str:
+    def worded(self) -> str:
         if self.columns:
             return say("{path!r} and {first!r} differ in the columns {columns!r}.", **vars(self))
         return say(

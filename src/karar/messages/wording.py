@@ -22,6 +22,13 @@ MAX_LISTED = 8
 _language = ContextVar("language", default="en")
 # C0 and C1 controls drive terminals; the bidirectional overrides reorder what a reader sees.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ENDS_IN_DECIMAL_COMMA = re.compile(r",\d+$")
+
+
+class KeepsLanguage(Exception):
+    """An error that stays in the language of the block it escaped from, wherever it is printed."""
+
+    raised_in: str | None = None
 
 
 @contextmanager
@@ -32,6 +39,9 @@ def language(code: str) -> Iterator[None]:
     token = _language.set(code)
     try:
         yield
+    except KeepsLanguage as error:
+        error.raised_in = error.raised_in or code
+        raise
     finally:
         _language.reset(token)
 
@@ -90,7 +100,15 @@ def number(value: float, spec: str = "") -> str:
         return text
     marks, percent = _number_forms(_language.get())
     text = text.translate(marks)
-    return percent.format(text.removesuffix("%")) if spec.endswith("%") else text
+    if not spec.endswith("%"):
+        return text
+    sign = text[0] if text[0] in "+-" else ""
+    return sign + percent.format(text.removeprefix(sign).removesuffix("%"))
+
+
+def with_decimal_mark(digits: str) -> str:
+    """A number that is already written out with a point, in the language's mark and unrounded."""
+    return digits.replace(".", number(0.5)[1])
 
 
 class _Wording(string.Formatter):
@@ -114,7 +132,10 @@ def _listed(items: list[str]) -> str:
         items = [*items[:MAX_LISTED], say("{count} more", count=len(items) - MAX_LISTED)]
     if len(items) < 2:
         return "".join(items)
-    return say("{first} and {last}", first=", ".join(items[:-1]), last=items[-1])
+    # "0,5, 1,5 ve 2" could be read as five numbers.
+    ambiguous = number(0.5) == "0,5" and any(map(_ENDS_IN_DECIMAL_COMMA.search, items))
+    first = ("; " if ambiguous else ", ").join(items[:-1])
+    return say("{first} and {last}", first=first, last=items[-1])
 
 
 @cache

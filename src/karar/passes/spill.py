@@ -13,6 +13,7 @@ from typing import IO, Any, TypeVar
 
 from karar.messages.progress import tracked
 from karar.messages.streaming import CannotSpill
+from karar.messages.system import system_reason
 from karar.numerics.threads import in_order
 from karar.tables.workers import Job, Keeper, Kept, Step, Workers
 
@@ -96,4 +97,4 @@ def _disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise CannotSpill(folder=tempfile.gettempdir(), reason=str(error.strerror)) from error
+        raise CannotSpill(folder=tempfile.gettempdir(), reason=system_reason(error)) from error

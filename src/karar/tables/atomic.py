@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from karar.messages.system import system_reason
 from karar.messages.tables import CannotWrite, OutputIsInput
 
 PathLike = str | os.PathLike[str]
@@ -114,4 +115,4 @@ def _naming(path: PathLike) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise CannotWrite(path=str(path), reason=error.strerror or str(error)) from error
+        raise CannotWrite(path=str(path), reason=system_reason(error)) from error

@@ -87,7 +87,7 @@ def _kind(filled: pl.Series, role: Role) -> ColumnKind:
 
 def _values(column: ColumnOverview) -> str:
     if column.low is not None:
-        return say("{low} to {high}", low=column.low, high=column.high)
+        return say("{least} to {greatest}", least=column.low, greatest=column.high)
     shown = [
         level if len(level) <= _LEVEL_WIDTH else level[: _LEVEL_WIDTH - 1] + "…"
         for level in list(column.levels)[:_LEVELS_SHOWN]

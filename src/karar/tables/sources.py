@@ -15,6 +15,7 @@ import polars as pl
 
 from karar.messages import say
 from karar.messages.streaming import CannotStream, FileChanged, NotOnWorker
+from karar.messages.system import system_reason
 from karar.messages.tables import CannotRead, NoSuchFile, NothingPiped, UnknownFormat
 from karar.tables.atomic import PathLike, matching_files
 from karar.tables.form import Format
@@ -149,5 +150,5 @@ def reading_errors(path: str, *damage: type[BaseException]) -> Iterator[None]:
     try:
         yield
     except faults as error:
-        reason = getattr(error, "strerror", None) or str(error).strip().split("\n")[0]
-        raise CannotRead(path=path, reason=reason.rstrip(".")) from error
+        reason = system_reason(error) if isinstance(error, OSError) else str(error)
+        raise CannotRead(path=path, reason=reason.strip().split("\n")[0].rstrip(".")) from error

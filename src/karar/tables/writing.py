@@ -13,6 +13,7 @@ from typing import IO, cast
 import polars as pl
 
 from karar.messages import note, say
+from karar.messages.system import system_reason
 from karar.messages.tables import CannotWrite, InputColumnRenamed, NotWritable, UnknownOutputFormat
 from karar.tables.atomic import PathLike, check_output, replacing
 from karar.tables.form import Form
@@ -152,4 +153,4 @@ def _standard_output() -> Iterator[IO[bytes]]:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        raise CannotWrite(path=say("standard output"), reason=str(error.strerror)) from error
+        raise CannotWrite(path=say("standard output"), reason=system_reason(error)) from error

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from karar.messages import generative as said
-from karar.messages import say
+from karar.messages import phrase, say
 from karar.messages.document import Document, Facts, Grid
 from karar.messages.options import DoesNotApply, check_range
-from karar.messages.wording import number
+from karar.messages.wording import Phrase, number
 from karar.models.generative.family import check_total
 from karar.numerics.arrays import Floats
 
@@ -27,6 +27,8 @@ class Working:
     evidence: list[str]
     log_likelihoods: Floats  # evidence × hypotheses
     decision: Any
+    # The names that karar gave are keys in every language, and are translated only to be shown.
+    coined: Mapping[Any, Phrase] = field(default_factory=dict)
 
     @property
     def priors(self) -> dict[Any, float]:
@@ -54,16 +56,17 @@ class Working:
         return {name: getattr(self, name) for name in names}
 
     def summary(self) -> Document:
+        evidence = [f"× {self._shown(name, j)}" for j, name in enumerate(self.evidence, 1)]
         steps = [
             (say("Prior"), self.log_priors),
-            *zip((f"× {name}" for name in self.evidence), self.log_likelihoods, strict=True),
+            *zip(evidence, self.log_likelihoods, strict=True),
             (say("= Product"), self._log_products),
             (say("Posterior (product ÷ total)"), self._log_products - self._log_total),
         ]
         rows = [[name, *map(_from_log, logs)] for name, logs in steps]
         total = (say("Total (sum of the products)"), _from_log(self._log_total))
-        outcome = Facts("", [total, (say("Decision"), str(self.decision))])
-        grid = Grid("", ["", *map(str, self.hypotheses)], rows)
+        outcome = Facts("", [total, (say("Decision"), self._shown(self.decision))])
+        grid = Grid("", ["", *map(self._shown, self.hypotheses)], rows)
         return Document(say("Bayes' theorem"), [grid, outcome])
 
     def __repr__(self) -> str:
@@ -79,6 +82,9 @@ class Working:
     @property
     def _log_total(self) -> float:
         return float(np.logaddexp.reduce(self._log_products))
+
+    def _shown(self, name: Any, position: int = 0) -> str:
+        return self.coined[name].filled({"number": position}) if name in self.coined else str(name)
 
     def _named(self, logs: Floats) -> dict[Any, float]:
         return dict(zip(self.hypotheses, np.exp(logs).tolist(), strict=True))
@@ -108,17 +114,22 @@ def bayes(
             raise DoesNotApply(option=given[0] if given else "positive", setting="likelihoods")
         several = not isinstance(likelihoods, Mapping) and _are_collections(likelihoods)
         pieces: list[Any] = list(likelihoods) if several else [likelihoods]
-        names = [say("Likelihood {number}", number=j + 1) for j in range(len(pieces))]
-        return _working(priors, names if several else [say("Likelihood")], pieces)
+        title = phrase("Likelihood {number}") if several else phrase("Likelihood")
+        names = [title.one.format(number=j + 1) for j in range(len(pieces))]
+        return _working(priors, names, pieces, dict.fromkeys(names, title))
     if priors is not None or likelihoods is not None or len(given) < len(test):
         raise said.BayesNeedsInputs
     assert prevalence is not None and sensitivity is not None and specificity is not None
     for name, value in test.items():
         check_range(name, value, 0, 1)
-    states = {say("ill"): prevalence, say("not ill"): 1 - prevalence}
+    ill, well = phrase("ill"), phrase("not ill")
     if positive:
-        return _working(states, [say("Positive test")], [[sensitivity, 1 - specificity]])
-    return _working(states, [say("Negative test")], [[1 - sensitivity, specificity]])
+        result, likelihood = phrase("Positive test"), [sensitivity, 1 - specificity]
+    else:
+        result, likelihood = phrase("Negative test"), [1 - sensitivity, specificity]
+    states = {ill.one: prevalence, well.one: 1 - prevalence}
+    coined = {name.one: name for name in (ill, well, result)}
+    return _working(states, [result.one], [likelihood], coined)
 
 
 def _are_collections(items: Any) -> bool:
@@ -126,7 +137,12 @@ def _are_collections(items: Any) -> bool:
     return np.iterable(items) and {isinstance(item, kinds) for item in items} == {True}
 
 
-def _working(priors: Probabilities, evidence: list[str], pieces: list[Probabilities]) -> Working:
+def _working(
+    priors: Probabilities,
+    evidence: list[str],
+    pieces: list[Probabilities],
+    coined: dict[str, Phrase],
+) -> Working:
     if isinstance(priors, str) or not np.iterable(priors):
         raise said.BayesNeedsInputs
     named = next((given for given in (priors, *pieces) if isinstance(given, Mapping)), None)
@@ -139,7 +155,8 @@ def _working(priors: Probabilities, evidence: list[str], pieces: list[Probabilit
     products = log_priors + log_likelihoods.sum(axis=0)
     if np.isneginf(products).all():
         raise said.ImpossibleEvidence
-    return Working(hypotheses, log_priors, evidence, log_likelihoods, hypotheses[products.argmax()])
+    decision = hypotheses[products.argmax()]
+    return Working(hypotheses, log_priors, evidence, log_likelihoods, decision, coined)
 
 
 def _in_order(option: str, given: Any, hypotheses: list[Any]) -> list[float]:
