@@ -5,6 +5,7 @@ import typer
 
 from karar.cli.model_options import ModelOutput, Weights
 from karar.cli.output import AsJson, print_json
+from karar.cli.report_options import ReportOptions
 from karar.cli.saved_models import save_model, scored_batches
 from karar.cli.table_options import ColumnOptions, Data, TableOptions, training_table
 from karar.messages.cli import BadOptionValue
@@ -25,6 +26,7 @@ def cluster(
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the starts.")] = 0,
     weights: Weights = None,
     output: ModelOutput = None,
+    page: ReportOptions,
     assignments: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the rows with their clusters here.")
     ] = None,
@@ -44,6 +46,7 @@ def cluster(
     if assignments == "-" or (assignments and output and _same_file(assignments, output)):
         raise BadOptionValue(option="--assignments", value=assignments, example="clusters.csv")
     check_output(output, [data])
+    page.begin([data], [output, assignments])
     check_table_output(assignments, [data])
     read = training_table(data, table, columns, [weights])
     model = Mixture(
@@ -61,6 +64,7 @@ def cluster(
     save_model(model, output, read.form)
     if assignments:
         write(scored_batches(model, read.whole), assignments, like=read.form)
+    page.write(model, read.form, read.frame, None, weights and read.kept[weights])
 
 
 def _same_file(first: str, second: str) -> bool:

@@ -5,6 +5,7 @@ import typer
 from karar.cli.decision_options import DecisionOptions, FoldOptions
 from karar.cli.model_options import Event, ModelOutput, Order, Target, TermOptions, Weights, listed
 from karar.cli.output import AsJson, print_json
+from karar.cli.report_options import ReportOptions
 from karar.cli.saved_models import save_model
 from karar.cli.table_options import ColumnOptions, Data, TableOptions, training_table
 
@@ -26,6 +27,7 @@ def compare(
     *,
     target: Target,
     output: ModelOutput = None,
+    page: ReportOptions,
     event: Event = None,
     decisions: DecisionOptions,
     models: Models = None,
@@ -42,6 +44,7 @@ def compare(
     from karar.tables.atomic import check_output
 
     check_output(output, [data])
+    page.begin([data], [output])
     decisions.policy()  # refuses a bad value before a long read
     read = training_table(data, table, columns, [target, weights, *folding.columns], streams=False)
     result = comparison.compare(
@@ -60,3 +63,4 @@ def compare(
     else:
         print(result.summary())
     save_model(result.best, output, read.form)
+    page.write(result, read.form, read.frame, read.kept[target], weights and read.kept[weights])

@@ -5,6 +5,7 @@ import typer
 from karar.cli.decision_options import Cost
 from karar.cli.model_options import ModelPath, Weights
 from karar.cli.output import AsJson, print_json
+from karar.cli.report_options import ReportOptions
 from karar.cli.saved_models import rows_for
 from karar.cli.table_options import Data, TableOptions
 
@@ -21,6 +22,7 @@ def evaluate(
     ] = None,
     cost: Cost = None,
     weights: Weights = None,
+    page: ReportOptions,
     table: TableOptions,
     as_json: AsJson = False,
 ) -> None:
@@ -28,6 +30,7 @@ def evaluate(
     from karar.evaluation import monitoring
     from karar.learners.storage import load
 
+    page.begin([model_path, data], [])
     model = load(model_path)
     trained_on = model.fitted.target and model.fitted.target.name
     rows = rows_for(model, data, table, [target or trained_on, weights])
@@ -36,3 +39,4 @@ def evaluate(
         print_json(result.results())
     else:
         print(result.summary())
+    page.write(result, rows.form, rows.frame, target, weights)

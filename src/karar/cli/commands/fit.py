@@ -6,6 +6,7 @@ import typer
 from karar.cli.decision_options import DecisionOptions, FoldOptions
 from karar.cli.model_options import ModelOptions, ModelOutput, Target, TermOptions, Weights
 from karar.cli.output import AsJson, print_json
+from karar.cli.report_options import ReportOptions
 from karar.cli.saved_models import save_model
 from karar.cli.table_options import ColumnOptions, Data, TableOptions, training_table
 from karar.messages.options import DoesNotApply
@@ -36,6 +37,7 @@ def fit(
     *,
     target: Target,
     output: ModelOutput = None,
+    page: ReportOptions,
     weights: Weights = None,
     options: ModelOptions,
     decisions: DecisionOptions,
@@ -53,6 +55,7 @@ def fit(
     from karar.tables.atomic import check_output
 
     check_output(output, [data])
+    page.begin([data], [output])
     policy = decisions.policy()
     for cut_off in ("cost", "min_sensitivity"):
         if options.threshold is not None and getattr(policy, cut_off) is not None:
@@ -80,6 +83,7 @@ def fit(
     else:
         print(_summary_with(model, added))
     save_model(model, output, read.form)
+    page.write(model, read.form, *rows)
 
 
 def _summary_with(model: Any, added: dict[str, Any]) -> object:

@@ -1,0 +1,53 @@
+import pytest
+
+import karar
+
+pytestmark = pytest.mark.usefixtures("no_pictures")
+
+FEW = ["--features", "age,savings"]
+
+
+@pytest.fixture
+def loans(german, tmp_path):
+    """A file with a signature below its rows, in a folder whose name must stay private."""
+    (folder := tmp_path / "private-folder").mkdir()
+    rows = german["age", "savings", "amount", "risk"][:200].write_csv(separator=";")
+    (folder / "loans.csv").write_text(f"{rows}\nPrepared by person-7\n")
+    return folder / "loans.csv"
+
+
+def test_compare_records_its_command_and_notes_but_no_folder(cli, loans, text_of):
+    page = loans.with_name("page.html")
+    options = ["--target", "risk", "--cost", 5, "--model", "lda", "--model", "logistic"]
+    assert cli("compare", loans, *options, "--report", page).exit_code == 0
+    text = text_of(page)
+    assert "karar compare loans.csv --target risk --report page.html --cost 5 --model lda" in text
+    assert f"karar {karar.__version__}" in text
+    assert "Separator semicolon" in text
+    assert "1 row below the table was skipped." in text
+    assert "private-folder" not in text
+    assert "person-7" not in text
+
+
+def test_a_streamed_fit_and_its_evaluation(cli, loans, examples, text_of):
+    page, model = loans.with_name("page.html"), loans.with_name("model.json")
+    cli("fit", loans, "--target", "risk", *FEW, "--stream", "-o", model, "--report", page)
+    assert "Training rows, not held out AUC" in text_of(page)
+    cli("evaluate", model, examples / "german_credit.csv", "--report", page)
+    assert "karar evaluate model.json german_credit.csv" in text_of(page)
+    assert "applied to 1,000 rows" in text_of(page)
+
+
+def test_cluster(cli, loans, text_of):
+    page = loans.with_name("page.html")
+    cli("cluster", loans, "-k", 2, "--exclude", "risk", "--report", page)
+    assert "The 200 rows fall into 2 clusters" in text_of(page)
+
+
+@pytest.mark.parametrize("name", ["loans.csv", "model.json", "absent/page.html", "."])
+def test_a_bad_path_is_refused_before_any_work(cli, loans, name):
+    before, model = loans.read_bytes(), loans.with_name("model.json")
+    result = cli("fit", loans, "--target", "risk", "-o", model, "--report", loans.parent / name)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert list(loans.parent.iterdir()) == [loans]
+    assert loans.read_bytes() == before
