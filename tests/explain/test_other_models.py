@@ -62,7 +62,7 @@ def test_qda_gives_distances_and_priors(penguins):
         model.decide(table, reasons=1)
 
 
-@pytest.mark.parametrize(("kind", "shown"), [("qda", "prior"), ("knn", "distance")])
+@pytest.mark.parametrize(("kind", "shown"), [("qda", "Prior"), ("knn", "Distance")])
 def test_the_command_shows_distances_and_neighbours(cli, examples, tmp_path, kind, shown):
     data, model = examples / "german_credit.csv", tmp_path / "model.json"
     cli("fit", data, "--target", "risk", "--features", "age,amount", "--model", kind, "-o", model)

@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 
 import karar
+from karar.learners.explanation_summary import row_summary
 from karar.messages import KararError, say
 from karar.messages.wording import number
+from karar.numerics.threads import in_order
 
 
 @pytest.fixture
@@ -122,3 +124,31 @@ def test_output_for_programs_is_the_same_in_both_languages(cli, examples, tmp_pa
         return [model.read_bytes(), *(result.stdout for result in results[1:])]
 
     assert outputs("tr") == outputs("en")
+
+
+def test_an_explanation_gives_numbers_a_comma_and_leaves_labels_alone():
+    table = pl.DataFrame({"a": [0.5, 1.5, 2.5] * 4, "b": [0.25, 0.75] * 6, "y": [0, 1, 1, 0] * 3})
+    table = table.with_columns(sürüm=pl.Series(["v1.2"] * 6 + ["v1.3"] * 6))
+    model = karar.Logistic([karar.interaction("a", "b")], penalty="l2").fit(table, "y")
+    decision, lines = model.decide(table[0]).row(0, named=True), model.explain(table[0])
+    with karar.language("tr"):
+        grid = row_summary(model.fitted, 1, decision, lines.drop("row")).sections[1]
+    values = {column: value for column, value, _ in grid.rows[1:-1]}
+    assert values == {"a": "0,5", "b": "0,25", "sürüm": "v1.2", "a:b": "0,5; 0,25"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "header"),
+    [("knn", "Komşu Uzaklık Sınıf Oy"), ("qda", "Sınıf Önsel Uzaklık Log-yoğunluk Olasılık")],
+)
+def test_distances_have_turkish_headers(cli, examples, tmp_path, kind, header):
+    data, model = examples / "penguins.csv", tmp_path / "model.json"
+    cli("fit", data, "--target", "species", "--model", kind, "-o", model)
+    assert header in squeezed(cli("explain", model, data, "--row", 1, "--lang", "tr").stdout)
+
+
+def test_pool_threads_speak_their_callers_language(monkeypatch):
+    monkeypatch.setenv("KARAR_THREADS", "2")
+    with karar.language("tr"):
+        assert list(in_order(number, [0.5, 1.5, 2.5])) == ["0,5", "1,5", "2,5"]
+    assert list(in_order(number, [0.5, 1.5, 2.5])) == ["0.5", "1.5", "2.5"]

@@ -15,7 +15,7 @@ from karar.evaluation.study import Study
 from karar.learners.catalogue import class_of
 from karar.learners.classifier import Classifier
 from karar.learners.reasons import require_adverse_event
-from karar.messages import note
+from karar.messages import note, say
 from karar.messages.evaluation import NoCandidates, NotAClassifier, ScorecardLeftOut, SlowCandidates
 from karar.messages.explain import EventIsMajority
 from karar.messages.logistic import BadOrder
@@ -68,7 +68,7 @@ def contenders(
     """The given models or else the default ones, under names that differ."""
     given = given or [(None, name) for name in _defaults(study, order)]
     if order is not None and not any(model == "ordinal" for _, model in given):
-        raise NeedsOption(option="order", needed="the model 'ordinal'")
+        raise NeedsOption(option="order", needed=say("the model 'ordinal'"))
     if order is not None:
         _check_order(study.target, order)
     found: dict[str, Contender] = {}

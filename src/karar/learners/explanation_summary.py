@@ -8,7 +8,8 @@ from karar.encoding.matching import label_text
 from karar.export.record import Record
 from karar.messages import say
 from karar.messages.document import Document, Facts, Grid, Prose, Section
-from karar.messages.wording import number
+from karar.messages.wording import number, separator, with_decimal_mark
+from karar.models.evidence import lines_of
 
 
 def importance_summary(ranking: pl.DataFrame, rows: int) -> Document:
@@ -37,19 +38,41 @@ def _evidence(record: Record[Any], lines: pl.DataFrame) -> list[Section]:
     figures = {"evidence": (say("Evidence"), "+.3f"), "points": (say("Points"), "d")}
     figures = {name: shown for name, shown in figures.items() if name in lines.columns}
 
-    def cells(column: str, value: str | None, line: dict[str, Any]) -> list[str]:
-        shown = (number(line[name], spec) for name, (_, spec) in figures.items())
-        return [column, say("missing") if value is None else value, *shown]
+    def cells(column: str, value: str, line: dict[str, Any]) -> list[str]:
+        return [column, value, *(number(line[name], spec) for name, (_, spec) in figures.items())]
+
+    labelled = {category.name for category in record.blueprint.input_categories}
+    is_label = {
+        line.name: [column in labelled for column in line.columns]
+        for line in lines_of(record.blueprint)
+    }
 
     base, *others = lines.to_dicts()
     others.sort(key=lambda line: -abs(line["evidence"]))
     rows = [
         cells(say("Base (the average row)"), "", base),
-        *(cells(line["column"], line["value"], line) for line in others),
+        *(
+            cells(line["column"], _shown(line["value"], is_label[line["column"]]), line)
+            for line in others
+        ),
         cells(say("Total"), "", {name: lines[name].sum() for name in figures}),
     ]
     header = [say("Column"), say("Value"), *(title for title, _ in figures.values())]
     return [Grid("", header, rows, left=2), Prose("", [_meaning(record, lines)])]
+
+
+def _shown(value: str | None, is_label: list[bool]) -> str:
+    """A line's value, or an interaction's values, with its numbers in the reader's language."""
+    if value is None:
+        return say("missing")
+    pieces = value.split(", ") if len(is_label) > 1 else [value]
+    if len(pieces) != len(is_label):  # a label holds a comma, and labels stay as they are
+        return value
+    pieces = [
+        piece if label else with_decimal_mark(piece)
+        for piece, label in zip(pieces, is_label, strict=True)
+    ]
+    return separator(pieces).join(pieces)
 
 
 def _meaning(record: Record[Any], lines: pl.DataFrame) -> str:
@@ -77,4 +100,17 @@ def _as_it_is(lines: pl.DataFrame) -> Grid:
     def cell(value: object) -> str:
         return "" if value is None else number(value) if isinstance(value, float) else str(value)
 
-    return Grid("", lines.columns, [[*map(cell, row)] for row in lines.rows()])
+    titles = {
+        "neighbor": say("Neighbour"),
+        "label": say("Class"),
+        "class": say("Class"),
+        "cluster": say("Cluster"),
+        "vote": say("Vote"),
+        "prior": say("Prior"),
+        "distance": say("Distance"),
+        "log_density": say("Log density"),
+        "probability": say("Probability"),
+    }
+    return Grid(
+        "", [titles[name] for name in lines.columns], [[*map(cell, row)] for row in lines.rows()]
+    )

@@ -13,7 +13,7 @@ from karar.export.record import Record
 from karar.learners.explanations import BASE
 from karar.messages import say
 from karar.messages.document import Grid, Prose, Section
-from karar.messages.wording import number
+from karar.messages.wording import number, with_decimal_mark
 from karar.models.scorecard.card import Card, Characteristic
 from karar.models.scorecard.merging import information_value
 
@@ -107,8 +107,7 @@ def _counted(others: float, events: float) -> dict[str, Any]:
 
 def _interval(low: float | None, high: float | None) -> str:
     """Cut points keep every digit, since a rounded one would put some rows in another bin."""
-    mark = number(0.5)[1]
-    first, last = (label_text(cut).replace(".", mark) for cut in (low, high))
+    first, last = (with_decimal_mark(label_text(cut)) for cut in (low, high))
     if low is None:
         return say("(any number)") if high is None else f"x < {last}"
     return f"x ≥ {first}" if high is None else f"{first} ≤ x < {last}"
@@ -125,6 +124,7 @@ def _printed(table: pl.DataFrame) -> Iterator[list[str]]:
         specs = {"points": "d", "rows": "", "event_rate": ".1%", "woe": "+.3f"}
         figures = ["" if line[k] is None else number(line[k], spec) for k, spec in specs.items()]
         name, previous = "" if line["column"] == previous else line["column"], line["column"]
+        name = say("(base)") if name == BASE else name
         pieces = textwrap.wrap(
             line["bin"] or "",
             BIN_WIDTH,

@@ -8,13 +8,16 @@ import gettext
 import io
 import re
 import string
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib import resources
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 LANGUAGES = ("en", "tr")
 MAX_LISTED = 8
@@ -48,6 +51,17 @@ def language(code: str) -> Iterator[None]:
 
 def current_language() -> str:
     return _language.get()
+
+
+def in_this_language(work: Callable[[T], U]) -> Callable[[T], U]:
+    """`work` for a pool's threads, which do not inherit their caller's language."""
+    code = _language.get()
+
+    def run(item: T) -> U:
+        _language.set(code)
+        return work(item)
+
+    return run
 
 
 def say(template: str, /, **fields: object) -> str:
@@ -111,6 +125,12 @@ def with_decimal_mark(digits: str) -> str:
     return digits.replace(".", number(0.5)[1])
 
 
+def separator(items: Sequence[str]) -> str:
+    """A comma, or a semicolon where "0,5, 1,5" could be read as four numbers."""
+    ambiguous = number(0.5) == "0,5" and any(map(_ENDS_IN_DECIMAL_COMMA.search, items))
+    return "; " if ambiguous else ", "
+
+
 class _Wording(string.Formatter):
     def convert_field(self, value: Any, conversion: str | None) -> Any:
         if conversion != "r":
@@ -132,9 +152,7 @@ def _listed(items: list[str]) -> str:
         items = [*items[:MAX_LISTED], say("{count} more", count=len(items) - MAX_LISTED)]
     if len(items) < 2:
         return "".join(items)
-    # "0,5, 1,5 ve 2" could be read as five numbers.
-    ambiguous = number(0.5) == "0,5" and any(map(_ENDS_IN_DECIMAL_COMMA.search, items))
-    first = ("; " if ambiguous else ", ").join(items[:-1])
+    first = separator(items).join(items[:-1])
     return say("{first} and {last}", first=first, last=items[-1])
 
 
