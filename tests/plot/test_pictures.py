@@ -12,7 +12,6 @@ from sklearn import metrics
 import karar
 from karar import plot
 from karar.messages import plot as said
-from karar.messages import wording
 
 NUMBERS = ["duration_months", "installment_rate", "age"]
 LONG = "çok_uzun_bir_sütun_adı_" * 5
@@ -97,8 +96,7 @@ def test_the_projection_has_every_row(ax, penguins):
     assert sorted(len(line.get_xdata()) for line in ax.lines) == [0, 68, 124, 152]
 
 
-def test_ticks_keep_the_language_that_they_were_made_in(ax, result, monkeypatch):
-    monkeypatch.setattr(wording, "_catalogue", lambda _: wording.gettext.NullTranslations())
+def test_ticks_keep_the_language_that_they_were_made_in(ax, result):
     with karar.language("tr"):
         plot.cost(result, ax=ax)
     assert {"%20", "0,5"} <= set(drawn_text(ax))

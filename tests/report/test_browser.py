@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+import karar
+
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on the PATH")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -52,3 +54,14 @@ def test_users_text_stays_text(browser, awkward_page, awkward_names):
     for name in awkward_names:
         assert name in tables
         assert name.replace(" ", "") in pictures
+
+
+def test_the_turkish_page_fits_a_phone(browser, german, tmp_path):
+    loans, path = german["age", "savings", "risk"], tmp_path / "page.html"
+    karar.write_report(karar.Logistic().fit(loans, "risk"), path, loans, lang="tr")
+    page = browser.new_page(viewport={"width": 320, "height": 800})
+    page.goto(path.as_uri())
+    assert page.locator("html").get_attribute("lang") == "tr"
+    assert "%50,0" in page.locator("#finding").inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert page.evaluate(CLIPPED_TEXTS) == []

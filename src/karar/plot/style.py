@@ -153,7 +153,7 @@ def row_canvas(ax: Axes | None, labels: Sequence[str]) -> tuple[Axes, np.ndarray
     heights = np.array([ROW_GAP + LINE_HEIGHT * (text.count("\n") + 1) for text in texts])
     centres, total = heights.cumsum() - heights / 2, heights.sum()
     ax = canvas(ax)
-    ax.locator_params(axis="x", nbins=4)
+    ax.locator_params(axis="x", nbins=5)
     ax.set_yticks(centres, texts)
     ax.set_ylim(total + ROW_GAP, -ROW_GAP)
     ax.tick_params(axis="y", length=0, labelcolor=INK)
