@@ -8,13 +8,13 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")])
+COURSE_STEP = r"<!-- step: .*?<!-- end -->"  # test_course.py runs these
 
 
 def blocks(page):
     """(language, code) of the blocks that are meant to be run. Others are marked `text`."""
-    return re.findall(
-        r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
-    )
+    text = re.sub(COURSE_STEP, "", page.read_text("utf-8"), flags=re.DOTALL)
+    return re.findall(r"^```(python|sh)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def name_of(page):

@@ -1,0 +1,96 @@
+"""Write the files that the guides in docs/guides start from."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyreadstat
+from scipy.special import expit
+
+EXAMPLES = Path(__file__).parent
+APPLICANTS = 3
+
+NAMES = {
+    "checking_account": "Vadesiz Hesap",
+    "duration_months": "Vade (Ay)",
+    "amount": "Tutar (DM)",
+    "savings": "Birikim",
+    "employed_since": "Kıdem",
+    "housing": "Konut",
+    "age": "Yaş",
+    "risk": "Durum",
+}
+LEVELS = {
+    "below_0": "Eksi bakiye",
+    "from_0_to_200": "200 altı",
+    "from_200": "200 ve üstü",
+    "no_account": "Hesabı yok",
+    "below_100": "100 altı",
+    "from_100_to_500": "100-500",
+    "from_500_to_1000": "500-1000",
+    "from_1000": "1000 ve üstü",
+    "unknown_or_none": "Yok ya da bilinmiyor",
+    "unemployed": "İşsiz",
+    "below_1_year": "1 yıldan az",
+    "from_1_to_4_years": "1-4 yıl",
+    "from_4_to_7_years": "4-7 yıl",
+    "from_7_years": "7 yıl ve üstü",
+    "own": "Ev sahibi",
+    "rent": "Kiracı",
+    "free": "Ücretsiz",
+    "good": "İyi",
+    "bad": "Kötü",
+}
+
+
+def write_loans(folder: Path) -> None:
+    """German credit as Turkish Excel saves a CSV. Its last rows become the applicants."""
+    loans = pl.read_csv(EXAMPLES / "german_credit.csv", columns=list(NAMES)).select(*NAMES)
+    number = pl.int_range(1, pl.len() + 1).cast(pl.String).str.zfill(5).alias("Başvuru No")
+    amounts = [f"{amount:,}".replace(",", ".") + ",00" for amount in loans["amount"]]
+    loans = loans.with_columns(pl.col(pl.String).replace_strict(LEVELS), amount=pl.Series(amounts))
+    loans = loans.select(number, pl.all()).rename(NAMES)
+    save_as_excel_does(loans[:-APPLICANTS], "Kapanmış Krediler", folder / "krediler.csv")
+    applicants = loans[-APPLICANTS:].drop("Durum")
+    save_as_excel_does(applicants, "Yeni Başvurular", folder / "basvurular.csv")
+
+
+def save_as_excel_does(table: pl.DataFrame, title: str, path: Path) -> None:
+    body = table.write_csv(separator=";")
+    path.write_text(f"{title}{';' * (table.width - 1)}\n{body}", "cp1254", newline="\r\n")
+
+
+def write_cohort(folder: Path, n: int = 800) -> None:
+    """Simulated patients. Diabetes comes with age and weight, but has no effect of its own."""
+    rng = np.random.default_rng(0)
+    age, bmi = rng.normal(60, 12, n).clip(30, 90).round(), rng.normal(28, 4, n).round(1)
+    smoking = rng.choice([1, 2, 3], n, p=[0.5, 0.25, 0.25])
+    diabetes = rng.random(n) < expit(-1.2 + 0.09 * (age - 60) + 0.2 * (bmi - 28))
+    log_odds = -1.7 + np.log(1.06) * (age - 60) + np.log(1.1) * (bmi - 28)
+    log_odds += np.log([1, 1.5, 2.5])[smoking - 1]
+    cohort = {
+        "patient_id": np.arange(1, n + 1),
+        "age": age,
+        "bmi": np.where(rng.random(n) < 0.08, 999, bmi),
+        "smoking": smoking,
+        "diabetes": diabetes,
+        "complication": rng.random(n) < expit(log_odds),
+    }
+    no_yes = {0: "no", 1: "yes"}
+    pyreadstat.write_sav(
+        pl.DataFrame(cohort).cast(pl.Float64),
+        str(folder / "simulated_cohort.sav"),
+        file_label="SIMULATED DATA: no real patients",
+        row_compress=True,
+        variable_value_labels={
+            "smoking": {1: "never", 2: "former", 3: "current"},
+            "diabetes": no_yes,
+            "complication": no_yes,
+        },
+        missing_ranges={"bmi": [999]},
+    )
+
+
+if __name__ == "__main__":
+    write_loans(EXAMPLES)
+    write_cohort(EXAMPLES)
