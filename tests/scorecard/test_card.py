@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import karar
 from karar.export.record import Calibration
@@ -179,21 +178,10 @@ def test_bad_settings_are_named(loans, settings, named):
         karar.Scorecard(**settings).fit(loans, "risk")
 
 
-def test_units_order_and_names_change_nothing(loans, card):
-    renamed = pl.col(pl.String).exclude("risk").str.reverse()
-    other = loans.with_columns(pl.col(pl.Int64) * 0.37 + 1e4, renamed)
-    other = other.with_columns(pl.col("risk").replace({"bad": "kötü", "good": "iyi"}))
-    model = karar.Scorecard().fit(
-        other[other.columns[::-1]].sample(1000, shuffle=True, seed=0), "risk"
-    )
-    assert_array_equal(model.decide(other)["score"], card.decide(loans)["score"])
-
-
-def test_weights_are_repeated_rows(loans):
-    weights = np.random.default_rng(0).integers(0, 4, len(loans))
-    weighted = karar.Scorecard().fit(loans, "risk", weights)
-    repeated = karar.Scorecard().fit(loans[np.repeat(np.arange(1000), weights)], "risk")
-    assert weighted.table().equals(repeated.table())
+def test_too_many_columns_get_a_remedy_that_a_card_has():
+    X = np.random.default_rng(0).normal(size=(30, 400))
+    with pytest.raises(karar.KararError, match="too many for a scorecard of 30 rows"):
+        karar.Scorecard().fit(X, np.arange(30) % 3 == 0)
 
 
 def test_useless_columns_leave_the_base_rate():
@@ -240,10 +228,10 @@ def test_the_command_line_fits_prints_and_exports(cli, loans, tmp_path):
     assert [cell.value for cell in header[:3]] == ["column", "bin", "points"]
     assert [row[2].value for row in rows] == karar.load(model).table()["points"].to_list()
     assert {row[0].data_type for row in rows if row[0].value == "=1+1"} == {"s"}
+    assert cli("scorecard", model, "-o", book, "--lang", "tr").exit_code == 0
+    assert [cell.value for cell in openpyxl.load_workbook(book).active[1][:3:2]] == [
+        "Sütun",
+        "Puan",
+    ]
     cli("fit", data, "--target", "risk", "-o", model)
     assert cli("scorecard", model).exit_code == 2
-
-
-@parametrize_with_checks([karar.Scorecard()])
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)

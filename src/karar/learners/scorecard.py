@@ -14,11 +14,12 @@ from karar.encoding.block import Block
 from karar.export.record import Calibration
 from karar.learners.classifier import Classifier, Step
 from karar.learners.reasons import require_adverse_event
-from karar.learners.scorecard_table import card_sections, card_table, information_table
+from karar.learners.scorecard_table import card_sections, card_table, information_table, translated
 from karar.messages import say
 from karar.messages.document import Section
 from karar.messages.options import check_choice, check_count, check_positive, check_range
 from karar.messages.scorecard import BadCuts, ScorecardNeedsTwoClasses
+from karar.messages.wording import current_language
 from karar.models.scorecard.binning import Binning
 from karar.models.scorecard.card import Card, Scale
 from karar.models.scorecard.fit import fit_card
@@ -43,8 +44,9 @@ class Scorecard(Classifier[Card]):
     max_bins : int
         The most bins in a column, beside the one for missing values.
     monotonic : "auto", True or False
-        Whether risk must only rise or only fall along a number. "auto" allows a bend that the data
-        show clearly. False also keeps a column whose points run against its own bins' risk.
+        Whether risk must only rise or only fall along a number. "auto" allows one peak or valley
+        that the data show clearly. False also keeps a column whose points run against its own
+        bins' risk.
     min_share : "auto" or float
         The least share of the rows in a bin. "auto" is 5%, but 30 rows will do for levels.
     cuts : {column: [cut points]}
@@ -134,8 +136,9 @@ class Scorecard(Classifier[Card]):
         return card_table(self.fitted)
 
     def save_table(self, path: PathLike) -> None:
-        """Write `table` to an .xlsx, .csv or .parquet file."""
-        write([self.table()], path)
+        """Write `table` to a .csv, .parquet or .xlsx file. The last follows `karar.language`."""
+        for_reader = str(path).lower().endswith(".xlsx") and current_language() != "en"
+        write([translated(self.table()) if for_reader else self.table()], path)
 
     def information_values(self) -> pl.DataFrame:
         """Each column's `information_value`, greatest first, and its regression `coef`."""

@@ -43,6 +43,14 @@ def card_table(record: Record[Card]) -> pl.DataFrame:
     return pl.DataFrame(lines, _SCHEMA)
 
 
+def translated(table: pl.DataFrame) -> pl.DataFrame:
+    """The card's table in the reader's language."""
+    header = [*_header(), say("IV"), say("Lower bound"), say("Upper bound")]
+    header.insert(table.columns.index("events"), say("Events"))
+    worded = table.clone().replace_column(0, table["column"].clone().scatter(0, say("(base)")))
+    return worded.rename(dict(zip(table.columns, header, strict=True)))
+
+
 def information_table(record: Record[Card]) -> pl.DataFrame:
     lines = [
         (
@@ -68,13 +76,16 @@ def card_sections(
         odds=scale.odds,
         pdo=scale.pdo,
     )
-    header = [say("Column"), say("Bin"), say("Points"), say("Rows"), say("Event rate"), say("WoE")]
     values = [[name, number(iv, ".3f"), number(c, ".3f")] for name, iv, c in information.rows()]
     return [
-        Grid(say("Points"), header, [*_printed(table)], left=2),
+        Grid(say("Points"), _header(), [*_printed(table)], left=2),
         Prose("", [meaning]),
         Grid(say("Information value"), [say("Column"), say("IV"), say("Coefficient")], values),
     ]
+
+
+def _header() -> list[str]:
+    return [say("Column"), say("Bin"), say("Points"), say("Rows"), say("Event rate"), say("WoE")]
 
 
 def _bin_lines(record: Record[Card], found: Characteristic) -> Iterator[dict[str, Any]]:

@@ -11,6 +11,15 @@ class ScorecardNeedsTwoClasses(KararError):
     )
 
 
+class TooManyColumnsForCard(KararError):
+    columns: int
+    rows: int
+    text = phrase(
+        "{columns} columns are too many for a scorecard of {rows} rows. Choose fewer with "
+        "--features, or fit a logistic regression with a penalty."
+    )
+
+
 class BadCuts(KararError):
     value: str
     limit: int

@@ -10,7 +10,8 @@ from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.columns import Category, Number
 from karar.messages import announce, note, recording
-from karar.messages.scorecard import ColumnsWithoutPoints, ReversedColumns
+from karar.messages.logistic import MoreTermsThanRows, TooManyCoefficients
+from karar.messages.scorecard import ColumnsWithoutPoints, ReversedColumns, TooManyColumnsForCard
 from karar.models.inference import predictions_only
 from karar.models.logistic.fit import Fit
 from karar.models.logistic.settings import Settings
@@ -88,8 +89,11 @@ def _regression(
     as_woe = partial(_as_woe, positions, starts[positions], woe)
     blueprint = Blueprint([Number(name) for name in columns], list(columns), named=True)
     weighted = training.on(training.rows.map(as_woe), blueprint)
-    with predictions_only():
-        ledger = Fit.of(weighted, Settings()).model().ledger
+    try:
+        with predictions_only():
+            ledger = Fit.of(weighted, Settings()).model().ledger
+    except (MoreTermsThanRows, TooManyCoefficients):  # their remedy is a penalty, which no card has
+        raise TooManyColumnsForCard(columns=len(columns), rows=training.profile.rows) from None
     sign = -1 if training.classes.event else 1
     slopes = (sign * ledger.slopes[0]).tolist()
     return sign * float(ledger.base[0]), dict(zip(columns, slopes, strict=True))

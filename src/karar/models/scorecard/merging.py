@@ -4,6 +4,7 @@ Counts are 2 × cells: the weight of the other class, then that of the event.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ CELLS = 40
 # The log-likelihood that a column's first cut must add, as in Akaike's criterion, and that each
 # later one must. Once a trend is there, finer steps predict better than that criterion expects.
 FIRST_CUT_COST, CUT_COST = 1.0, 0.1
-# A bend in the risk is believed if it adds this much, which chance does about once in a thousand
-# columns, and if it is this share of all that the column tells.
+# One peak or valley in the risk is believed if it adds this much, which chance does at most once in
+# a thousand columns, and if it is this share of all that the column tells.
 BEND_COST, BEND_SHARE = 8.0, 0.1
 PRIOR_CASES = 1.0  # of the rarer class, in the rows at the overall rate that each bin is given
 _SLACK = 1e-9
@@ -66,37 +67,52 @@ class Merging:
         fits = xlogy(spans, ratio(spans, weights)).sum(axis=0)
         allowed = (weights > 0) & (weights >= self.min_weight * (1 - _SLACK))
         gains = np.where(allowed, fits, -np.inf)
+        search = partial(self._search, gains, fits[0, -1])
+        any_step = np.ones((len(gains),) * 3, bool)
         if monotonic is False:
-            return self._search(gains, fits[0, -1], True)
+            return search(any_step)
         # The observed rates and the smoothed weights must both keep to the trend.
         risks = np.array([ratio(spans[1], weights), -weight_of_evidence(spans, self.totals)])
         steps = risks[:, None, :, :] - risks[:, :, :, None]  # from the bin (h, i) to (i, j)
-        rising, falling = (
-            self._search(gains, fits[0, -1], trend.all(axis=0))
-            for trend in (steps > _SLACK, steps < -_SLACK)
-        )
-        steady = falling if falling.gain > rising.gain + _SLACK else rising
-        if monotonic is True:
+        up, down = (steps > _SLACK).all(axis=0), (steps < -_SLACK).all(axis=0)
+        steady = _better(search(up), search(down))
+        # No bend can gain more than a free search, which is quicker than the two for bends.
+        if monotonic is True or not _repays_bend(search(any_step), steady):
             return steady
-        free = self._search(gains, fits[0, -1], True)
-        return free if free.gain - steady.gain > max(BEND_COST, BEND_SHARE * free.gain) else steady
+        bent = _better(search(up, down), search(down, up))
+        return bent if _repays_bend(bent, steady) else steady
 
-    def _search(self, gains: Floats, single: float, may_follow: Flags | bool) -> Merger:
-        """layers[b][i, j] is the best fit of b + 1 bins, the last of the cells i to j − 1."""
-        barred = np.broadcast_to(np.where(may_follow, 0.0, -np.inf), (len(gains),) * 3)
-        layers = [np.where(np.arange(len(gains))[:, None] == 0, gains, -np.inf)]
-        while len(layers) < min(self.max_bins, len(gains) - 1):
-            layers.append(gains + (layers[-1][:, :, None] + barred).max(axis=0))
-        costs = FIRST_CUT_COST + CUT_COST * np.arange(len(layers) - 1)
-        net = np.append(0, np.array([layer[:, -1].max() for layer in layers[1:]]) - single - costs)
+    def _search(self, gains: Floats, single: float, *trends: Flags) -> Merger:
+        """The steps from bin to bin keep to each trend in turn, and never return to an earlier one.
+
+        layers[b][t, i, j] is the best fit of b + 1 bins, the last of the cells i to j − 1, that
+        has gone no further than trend t.
+        """
+        barred, size = np.where(trends, 0.0, -np.inf), len(gains)
+        layers = [np.array([np.where(np.arange(size)[:, None] == 0, gains, -np.inf)] * len(trends))]
+        while len(layers) < min(self.max_bins, size - 1):
+            extended = gains + (layers[-1][..., None] + barred).max(axis=1)
+            layers.append(np.maximum.accumulate(extended))
+        fits = np.array([layer[-1, :, -1].max() for layer in layers[1:]])
+        net = np.append(0, fits - single - FIRST_CUT_COST - CUT_COST * np.arange(len(fits)))
         cuts = _first_best(net)
         if not cuts:
             return Merger([], 0.0)
-        starts = [len(gains) - 1, _first_best(layers[cuts][:, -1])]
+        trend, starts = len(trends) - 1, [size - 1, _first_best(layers[cuts][-1, :, -1])]
         for layer in layers[cuts - 1 : 0 : -1]:
             j, i = starts[-2:]
-            starts.append(_first_best(layer[:, i] + barred[:, i, j]))
+            before = (layer[:, :, i] + barred[:, :, i, j])[: trend + 1]
+            trend, start = divmod(_first_best(before), size)
+            starts.append(start)
         return Merger(starts[:0:-1], float(net[cuts]))
+
+
+def _better(first: Merger, second: Merger) -> Merger:
+    return second if second.gain > first.gain + _SLACK else first
+
+
+def _repays_bend(bent: Merger, steady: Merger) -> bool:
+    return bent.gain - steady.gain > max(BEND_COST, BEND_SHARE * bent.gain)
 
 
 def _first_best(values: Floats) -> int:
