@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -14,6 +15,15 @@ def test_total_probability_of_a_blue_ball_from_two_jars():
     working = karar.bayes({"first": 0.5, "second": 0.5}, {"second": 5 / 7, "first": 3 / 7})
     assert working.total == approx(4 / 7)
     assert working.posterior == approx({"first": 3 / 8, "second": 5 / 8})
+
+
+def test_lists_give_a_list_and_series_are_matched_by_their_index():
+    unnamed = karar.bayes([0.2, 0.8], (0.9, 0.1))
+    assert (unnamed.posterior[0], unnamed.decision) == (approx(9 / 13), "H1")
+    assert unnamed.results()["posterior"] == approx({"H1": 9 / 13, "H2": 4 / 13})
+    priors, likelihood = pd.Series({"a": 0.2, "b": 0.8}), pd.Series({"b": 0.1, "a": 0.9})
+    assert karar.bayes(priors, likelihood).posterior["a"] == approx(9 / 13)
+    assert karar.bayes(priors, [likelihood] * 2).posterior["a"] == approx(81 / 85)
 
 
 def test_a_positive_test_for_a_rare_illness():
@@ -31,7 +41,7 @@ def test_a_negative_test():
 
 def test_products_too_small_for_a_float_still_give_a_posterior():
     working = karar.bayes([0.5, 0.5], [[1e-10, 1e-10]] * 50 + [[0.2, 0.6]])
-    assert working.posterior == approx({"H1": 0.25, "H2": 0.75})
+    assert working.posterior == approx([0.25, 0.75])
     assert "3e-501" in str(working)
 
 
@@ -45,6 +55,7 @@ def test_products_too_small_for_a_float_still_give_a_posterior():
         ({"priors": {"a": 1}, "likelihoods": {"b": 1}}, "one probability to each"),
         ({"priors": [1, 0], "likelihoods": [0, 1]}, "no posterior"),
         ({"prevalence": 0.1, "sensitivity": 98, "specificity": 0.9}, "sensitivity must"),
+        ({"priors": {0.2, 0.8}, "likelihoods": [1, 1]}, "Give a prior"),
         ({"prevalence": 0.1}, "Give a prior"),
         ({"priors": [1], "likelihoods": [1], "sensitivity": 1}, "does not apply"),
     ],

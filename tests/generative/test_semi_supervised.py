@@ -43,6 +43,14 @@ def test_it_ends_at_a_fixed_point_with_the_known_labels_held(iris):
     assert model.log_likelihood_ == approx(np.log(joint.sum(axis=1)).sum())
 
 
+def test_minus_one_for_no_label_is_not_learned_as_a_class():
+    X, y = np.random.default_rng(0).normal(size=(30, 2)), np.tile([-1.0, 0, 1], 10)
+    with pytest.raises(karar.KararError, match="-1 would be learned"):
+        karar.SemiSupervised().fit(X, y)
+    y[:6] = np.nan
+    assert karar.SemiSupervised().fit(X, y).classes_.tolist() == [-1, 0, 1]
+
+
 def test_settings_that_do_not_apply_are_refused(iris):
     with pytest.raises(karar.KararError, match="not Logistic"):
         karar.SemiSupervised(karar.Logistic()).fit(*iris)

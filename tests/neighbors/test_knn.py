@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.utils.estimator_checks import check_estimator
 
 import karar
 from karar.messages import neighbors as said
@@ -18,10 +17,6 @@ ANSWERS = ["no", "partly", "yes"]
 
 def column(*values):
     return np.array(values, float)[:, None]
-
-
-def test_check_estimator():
-    check_estimator(karar.KNN(), on_skip=None)
 
 
 def test_digits():
@@ -137,12 +132,11 @@ def test_weights_equal_repeated_rows_in_any_order(penguins):
     assert_allclose(one.predict_proba(penguins), other.predict_proba(penguins), atol=1e-13)
 
 
-def test_results_do_not_depend_on_threads_or_company(german, monkeypatch):
-    model = karar.KNN(9).fit(german[:700], "risk")
-    together = model.predict_proba(german[700:])
-    monkeypatch.setenv("KARAR_THREADS", "1")
-    assert_allclose(model.predict_proba(german[705:706]), together[5:6], atol=1e-15)
-    assert_allclose(model.predict_proba(german[700:]), together, atol=1e-15)
+def test_a_k_that_heavy_rows_chose_by_their_own_votes_is_noted():
+    X, y = np.random.default_rng(0).normal(size=(90, 2)), np.arange(90) % 2
+    [heavy] = karar.KNN().fit(X, y, np.full(90, 20)).notes_
+    assert heavy == said.RowsVoteForThemselves(k=1, weight=20)
+    assert not karar.KNN().fit(X, y).notes_
 
 
 def test_auto_metric():

@@ -87,6 +87,10 @@ class Classifier(Learner[M]):
         """The class whose odds are reported. None among many classes, unless it was given."""
         return None if self.target.event is None else self.target.classes[self.target.event]
 
+    @property
+    def has_given_priors(self) -> bool:
+        return False
+
     def predict(self, X: Any) -> np.ndarray:
         """Of two classes, the event if it is at least `threshold` likely; else the most likely."""
         step = partial(_decisions, self.fitted, self._threshold_for(self.target))
@@ -123,10 +127,10 @@ class Classifier(Learner[M]):
         many classes, that is of the predicted `class` `against` the runner-up; in an ordinal
         model it is the latent score. QDA gives each class's distance and prior instead.
         """
-        if hasattr(self.fitted.model, "distances"):
-            step: Step = partial(by_distance, self.fitted, "class", self.target.classes)
+        if isinstance(self.fitted.model, LedgerModel):
+            step: Step = partial(by_column, Explainer(self.fitted))
         else:
-            step = partial(by_column, self._explainer("explain"))
+            step = partial(by_distance, self.fitted, "class", self.target.classes)
         return stacked(self._on_blocks(X, step))
 
     def importance(self, X: Any) -> pl.DataFrame:

@@ -36,6 +36,10 @@ class Generative(Classifier[M]):
         return family.model(training.rows.total(family.sums))
 
     @property
+    def has_given_priors(self) -> bool:
+        return self.priors is not None
+
+    @property
     def priors_(self) -> Floats:
         """In the order of `classes_`."""
         return self.fitted.model.priors  # type: ignore[attr-defined]

@@ -183,7 +183,13 @@ class KNN(Classifier[Neighbors]):
             np.empty(0),
             StoredRows.of(training.rows.total(lambda block: [block]), metric),
         )
-        return model.with_best_k() if self.k == "auto" else model
+        if self.k != "auto":
+            return model
+        model = model.with_best_k()
+        usual_weight = float(np.average(model.stored.weights, weights=model.stored.weights))
+        if model.k <= usual_weight - 1:
+            note(said.RowsVoteForThemselves(k=model.k, weight=usual_weight))
+        return model
 
     def _baseline_proba(self, model: Neighbors, sample: Block) -> None:
         """It would cost a search, so `Neighbors.baseline_proba` gives it when it is wanted."""

@@ -1,4 +1,5 @@
 import copy
+import math
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from karar.learners.generative import Generative, history
 from karar.learners.naive_bayes import NaiveBayes
 from karar.messages import say
 from karar.messages.document import Section
-from karar.messages.generative import NotGenerative, SetOnWrapper
+from karar.messages.generative import MinusOneIsAClass, NotGenerative, SetOnWrapper
 from karar.messages.wording import number
 from karar.models.base import Model
 from karar.models.generative.semi_supervised import fit_semi_supervised
@@ -45,6 +46,10 @@ class SemiSupervised(Classifier[Any]):
     def model_type(self) -> type[Model]:  # type: ignore[override]
         return self._inner.model_type
 
+    @property
+    def has_given_priors(self) -> bool:
+        return self._inner.has_given_priors
+
     def check_settings(self) -> None:
         super().check_settings()
         inner = self._inner
@@ -63,6 +68,10 @@ class SemiSupervised(Classifier[Any]):
         return replace(self._inner._recipe(), event=self.event, keep_unlabelled=True)
 
     def _learn(self, training: Training) -> Model:
+        target = training.classes
+        all_labelled = math.isclose(sum(target.weights), training.profile.total_weight)
+        if all_labelled and len(target.classes) > 2 and target.classes[0] == -1:
+            raise MinusOneIsAClass  # it is scikit-learn's mark for a row without a label
         return fit_semi_supervised(self._inner.family(training), training)
 
     @property

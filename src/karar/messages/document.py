@@ -101,6 +101,19 @@ class Document:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
+class Summarised:
+    """A result that shows as its summary, in a terminal and in a notebook."""
+
+    def summary(self) -> Document:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
 def notes_section(notes: Iterable[Note]) -> list[Section]:
     lines = [str(message) for message in notes]
     return [Prose(say("Notes"), lines, bulleted=True)] if lines else []

@@ -79,6 +79,13 @@ class SingularClassCovariance(KararError):
     )
 
 
+class MinusOneIsAClass(KararError):
+    text = phrase(
+        "Every row has a label, and -1 would be learned as a class. If -1 marks the rows without a "
+        "label, make those labels empty. If it is a class, fit without semi-supervision."
+    )
+
+
 class NotGenerative(KararError):
     model: str
     text = phrase("Semi-supervised learning needs naive Bayes, LDA or QDA, not {model}.")

@@ -82,6 +82,16 @@ class ConstantColumnsIgnored(Note):
     )
 
 
+class RowsVoteForThemselves(Note):
+    k: int
+    weight: float
+    text = phrase(
+        "Weights are read as counts of rows, so in choosing k = {k} a row of the usual weight, "
+        "{weight:.3g}, had only its own copies for neighbours. If the weights are not counts, that "
+        "k is too small: give k, as a total weight."
+    )
+
+
 class NoSharedColumn(Note):
     rows: int
     text = counted(

@@ -1,25 +1,26 @@
 """Bayes' theorem with its working shown: P(H | E) = P(H) · P(E | H) / Σ P(H′) · P(E | H′)."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from karar.messages import generative as said
 from karar.messages import phrase, say
-from karar.messages.document import Document, Facts, Grid
+from karar.messages.document import Document, Facts, Grid, Summarised
 from karar.messages.options import DoesNotApply, check_range
 from karar.messages.wording import Phrase, number
 from karar.models.generative.family import check_total
 from karar.numerics.arrays import Floats
 
 Probabilities = Mapping[Any, float] | Sequence[float]
+ByHypothesis = dict[Any, float] | list[float]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Working:
+class Working(Summarised):
     """Priors, times each piece of evidence's likelihood, normalised. Print it to see the steps."""
 
     hypotheses: list[Any]
@@ -29,18 +30,19 @@ class Working:
     decision: Any
     # The names that karar gave are keys in every language, and are translated only to be shown.
     coined: Mapping[Any, Phrase] = field(default_factory=dict)
+    as_lists: bool = False  # the hypotheses were given without names
 
     @property
-    def priors(self) -> dict[Any, float]:
-        return self._named(self.log_priors)
+    def priors(self) -> ByHypothesis:
+        return self._by_hypothesis(self.log_priors)
 
     @property
-    def likelihoods(self) -> dict[str, dict[Any, float]]:
-        return dict(zip(self.evidence, map(self._named, self.log_likelihoods), strict=True))
+    def likelihoods(self) -> dict[str, ByHypothesis]:
+        return dict(zip(self.evidence, map(self._by_hypothesis, self.log_likelihoods), strict=True))
 
     @property
-    def products(self) -> dict[Any, float]:
-        return self._named(self._log_products)
+    def products(self) -> ByHypothesis:
+        return self._by_hypothesis(self._log_products)
 
     @property
     def total(self) -> float:
@@ -48,12 +50,13 @@ class Working:
         return float(np.exp(self._log_total))
 
     @property
-    def posterior(self) -> dict[Any, float]:
-        return self._named(self._log_products - self._log_total)
+    def posterior(self) -> ByHypothesis:
+        return self._by_hypothesis(self._log_products - self._log_total)
 
     def results(self) -> dict[str, Any]:
         names = ("priors", "likelihoods", "products", "total", "posterior", "decision")
-        return {name: getattr(self, name) for name in names}
+        named = replace(self, as_lists=False)
+        return {name: getattr(named, name) for name in names}
 
     def summary(self) -> Document:
         evidence = [f"× {self._shown(name, j)}" for j, name in enumerate(self.evidence, 1)]
@@ -69,12 +72,6 @@ class Working:
         grid = Grid("", ["", *map(self._shown, self.hypotheses)], rows)
         return Document(say("Bayes' theorem"), [grid, outcome])
 
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
-
     @property
     def _log_products(self) -> Floats:
         return self.log_priors + self.log_likelihoods.sum(axis=0)
@@ -86,8 +83,9 @@ class Working:
     def _shown(self, name: Any, position: int = 0) -> str:
         return self.coined[name].filled({"number": position}) if name in self.coined else str(name)
 
-    def _named(self, logs: Floats) -> dict[Any, float]:
-        return dict(zip(self.hypotheses, np.exp(logs).tolist(), strict=True))
+    def _by_hypothesis(self, logs: Floats) -> ByHypothesis:
+        values = np.exp(logs).tolist()
+        return values if self.as_lists else dict(zip(self.hypotheses, values, strict=True))
 
 
 def bayes(
@@ -102,6 +100,7 @@ def bayes(
     """The total probability of some evidence, and the posterior of each hypothesis.
 
     Give `priors` and `likelihoods`, P(evidence | hypothesis), as lists or as dicts by hypothesis.
+    The posterior is a list if they all are, and else a dict.
     A list of several such likelihoods is evidence that is independent under each hypothesis.
 
     For a diagnostic test, give `prevalence`, `sensitivity` and `specificity` instead, and
@@ -112,11 +111,12 @@ def bayes(
     if priors is not None and likelihoods is not None:
         if given or not positive:
             raise DoesNotApply(option=given[0] if given else "positive", setting="likelihoods")
-        several = not isinstance(likelihoods, Mapping) and _are_collections(likelihoods)
-        pieces: list[Any] = list(likelihoods) if several else [likelihoods]
+        items = _plain(likelihoods)
+        several = isinstance(items, list) and {_is_collection(item) for item in items} == {True}
+        pieces = [*map(_plain, items)] if several else [items]
         title = phrase("Likelihood {number}") if several else phrase("Likelihood")
         names = [title.one.format(number=j + 1) for j in range(len(pieces))]
-        return _working(priors, names, pieces, dict.fromkeys(names, title))
+        return _working(_plain(priors), names, pieces, dict.fromkeys(names, title))
     if priors is not None or likelihoods is not None or len(given) < len(test):
         raise said.BayesNeedsInputs
     assert prevalence is not None and sensitivity is not None and specificity is not None
@@ -132,19 +132,24 @@ def bayes(
     return _working(states, [result.one], [likelihood], coined)
 
 
-def _are_collections(items: Any) -> bool:
-    kinds = (Mapping, list, tuple, np.ndarray)
-    return np.iterable(items) and {isinstance(item, kinds) for item in items} == {True}
+def _is_collection(given: Any) -> bool:
+    """A set has no order in which to match the hypotheses."""
+    return np.iterable(given) and not isinstance(given, str | Set)
+
+
+def _plain(given: Any) -> dict[Any, Any] | list[Any]:
+    """A pandas Series names its hypotheses in its index, as a dict does in its keys."""
+    if not _is_collection(given):
+        raise said.BayesNeedsInputs
+    return dict(given.items()) if hasattr(given, "items") else list(given)
 
 
 def _working(
     priors: Probabilities,
     evidence: list[str],
-    pieces: list[Probabilities],
+    pieces: Sequence[Probabilities],
     coined: dict[str, Phrase],
 ) -> Working:
-    if isinstance(priors, str) or not np.iterable(priors):
-        raise said.BayesNeedsInputs
     named = next((given for given in (priors, *pieces) if isinstance(given, Mapping)), None)
     hypotheses = [f"H{j + 1}" for j in range(len(priors))] if named is None else list(named)
     shares = _in_order("priors", priors, hypotheses)
@@ -156,11 +161,13 @@ def _working(
     if np.isneginf(products).all():
         raise said.ImpossibleEvidence
     decision = hypotheses[products.argmax()]
-    return Working(hypotheses, log_priors, evidence, log_likelihoods, decision, coined)
+    return Working(
+        hypotheses, log_priors, evidence, log_likelihoods, decision, coined, named is None
+    )
 
 
 def _in_order(option: str, given: Any, hypotheses: list[Any]) -> list[float]:
-    fits = np.iterable(given) and len(list(given)) == len(hypotheses)
+    fits = len(given) == len(hypotheses)
     if not fits or (isinstance(given, Mapping) and set(given) != set(hypotheses)):
         raise said.OnePerHypothesis(option=option, hypotheses=[str(h) for h in hypotheses])
     values = [given[h] for h in hypotheses] if isinstance(given, Mapping) else list(given)
