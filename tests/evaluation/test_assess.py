@@ -168,3 +168,19 @@ def test_slope_recovers_overconfidence():
 def test_mistakes(y, score, options, message):
     with pytest.raises(karar.KararError, match=message):
         karar.assess(y, score, **options)
+
+
+@pytest.mark.parametrize("target", ["species", "sex"])
+def test_columns_named_after_the_classes_are_matched_by_name(penguins, target):
+    table = penguins.drop_nulls()
+    model = karar.LDA().fit(table, target)
+    proba, decided = model.predict_proba(table), model.decide(table)
+    want = metrics.log_loss(table[target], proba)
+    by_label = pl.DataFrame(proba, model.classes_.tolist(), orient="row")
+    for frame in (decided, decided[:, ::-1], by_label[:, ::-1].to_pandas(), pl.DataFrame(proba)):
+        assert karar.assess(table[target], frame).log_loss == approx(want)
+
+
+def test_the_gains_call_a_probability_a_probability(scores, result):
+    assert "Lowest probability" in str(result)
+    assert "Lowest score" in str(karar.assess(scores["risk"], scores["score_full"] * 1000))

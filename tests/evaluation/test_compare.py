@@ -88,16 +88,21 @@ def test_a_leak_is_named(loans, intercept):
     table = table.with_columns(
         arrears=bad * 10 + random.normal(size=2000),
         recovered=np.where(bad, random.normal(size=2000), np.nan),
+        collected=bad * (random.random(2000) < 0.7) * random.exponential(size=2000),
         status=np.where(bad, "closed", "open"),
     )
     notes = karar.compare(table, "risk", models="ridge").notes
     leaks = {message.column for message in notes if isinstance(message, said.PossibleLeak)}
     assert leaks == {"arrears", "recovered", "status"}
+    [partial] = (message for message in notes if isinstance(message, said.PossiblePartialLeak))
+    assert (partial.column, partial.label) == ("collected", "bad")
+    assert partial.share == approx((table["collected"] > 0).sum() / bad.sum())
 
 
 def test_a_strong_column_is_no_leak(house_votes):
     result = karar.compare(house_votes, "party", models="ridge")
-    assert not any(isinstance(message, said.PossibleLeak) for message in result.notes)
+    leaks = (said.PossibleLeak, said.PossiblePartialLeak)
+    assert not any(isinstance(message, leaks) for message in result.notes)
 
 
 def test_a_streamed_table_is_refused(examples):

@@ -141,3 +141,31 @@ def test_one_event_is_too_few():
 def test_mistakes(loans, options, message):
     with pytest.raises(karar.KararError, match=message):
         karar.compare(loans(), "risk", models="logistic", **options)
+
+
+def test_a_models_clusters_stay_in_one_fold(loans):
+    visits = loans(60).with_row_index("patient")[np.repeat(np.arange(60), 4)]
+    result = karar.compare(visits, "risk", models=[karar.Logistic(cluster="patient"), "knn"])
+    assert np.ptp(result.out_of_fold.folds.reshape(60, 4), axis=1).max() == 0
+
+
+@pytest.mark.parametrize("said_so", [said.GroupedByIdentifier, said.CopiesKeptTogether])
+def test_repeated_people_and_rows_are_not_taken_for_skill(said_so):
+    random, person = np.random.default_rng(0), np.repeat(np.arange(150), 3)
+    table = pl.DataFrame(random.normal(size=(150, 3))[person])
+    if said_so is said.GroupedByIdentifier:
+        table = (table + 1e-3 * pl.DataFrame(random.normal(size=(450, 3)))).with_columns(
+            patient_id=pl.Series(person).scatter([0, 1, 2], None)
+        )
+    result = karar.compare(table, random.integers(0, 2, 150)[person], models="knn", cost=1, event=1)
+    assert np.ptp(result.out_of_fold.folds.reshape(150, 3)[1:], axis=1).max() == 0
+    assert result.assessment.auc < 0.65
+    assert {said_so, said.NoCheaperThanBaseRate} <= set(kinds(result))
+
+
+def test_rows_that_are_equal_by_chance_are_not_grouped(house_votes):
+    random = np.random.default_rng(0)
+    age = random.integers(18, 80, 500)
+    by_age = pl.DataFrame({"age": age, "party": random.random(500) < age / 100})
+    for table in (house_votes, by_age):
+        assert karar.compare(table, "party", models="lda").scheme == "stratified"

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import average_precision_score
 
+from karar.encoding.matching import label_text
+from karar.encoding.target import Target
 from karar.evaluation import curves
 from karar.evaluation.auc import Area, Ranking, mean_area
 from karar.evaluation.calibration import calibration_line
@@ -21,6 +23,7 @@ from karar.messages import evaluation as said
 from karar.messages.encoding import ThresholdNeedsTwoClasses
 from karar.messages.options import check_range
 from karar.numerics.arrays import Floats, Ints, ratio
+from karar.tables.frames import columns_of, is_frame
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -39,8 +42,9 @@ def assess(
     Parameters
     ----------
     y : the true classes
-    score : one value for each row, higher for the event, or the result of `predict_proba`
-        Scores from 0 to 1 are taken for probabilities.
+    score : one value for each row, higher for the event, or one for each class
+        That is the result of `predict_proba` or `decide`, or a frame whose columns are named after
+        the classes. Scores from 0 to 1 are taken for probabilities.
     event : label
     threshold : float
         The event is predicted from this score. For probabilities it is 0.5, or 1 / (1 + cost).
@@ -48,13 +52,17 @@ def assess(
         How many false alarms one missed event costs.
     sample_weight : frequencies
     """
-    by_class = np.ndim(score) == 2 and np.shape(score)[1] > 1
-    columns = np.asarray(score).T if by_class else [score]
-    named = {f"score[:, {k}]" if by_class else "score": c for k, c in enumerate(columns)}
+    columns = _score_columns(score)
+    by_class = len(columns) > 1
+    named = {
+        f"score[:, {k}]" if by_class else "score": column
+        for k, column in enumerate(columns.values())
+    }
     with recording() as notes:
         outcomes, scores = scored_outcomes(y, named, sample_weight, event)
         check_policy(Policy(cost), outcomes.target)
         _check_scores(outcomes, scores)
+        scores = scores[_class_order(list(columns), outcomes.target)]
         if len(scores) > 2:
             if threshold is not None:
                 raise ThresholdNeedsTwoClasses
@@ -97,6 +105,21 @@ def losses(outcomes: Outcomes, proba: Floats, floor: float) -> dict[str, Any]:
         "log_loss": outcomes.mean(row_log_losses(outcomes, proba, floor)),
         "brier": outcomes.mean((errors**2).sum(axis=0)) / (2 if len(proba) == 2 else 1),
     }
+
+
+def _score_columns(score: Any) -> dict[Any, Any]:
+    """By name, less the prefix that `decide` gives its probabilities; or else by position."""
+    if not is_frame(score):
+        return dict(enumerate(np.asarray(score).T if np.ndim(score) == 2 else [score]))
+    columns = {label_text(name): column for name, column in columns_of(score).items()}
+    return {name[2:]: c for name, c in columns.items() if name.startswith("p_")} or columns
+
+
+def _class_order(names: list[Any], target: Target) -> list[int]:
+    """Columns that are not named after the classes are taken to be in their sorted order."""
+    if set(names) == set(target.names):
+        return [names.index(name) for name in target.names]
+    return list(range(len(names)))
 
 
 def _check_scores(outcomes: Outcomes, scores: Floats) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from karar.evaluation.layout import with_interval
 from karar.evaluation.outcomes import Outcomes, scored_outcomes
 from karar.learners.regression_summary import figure, p_value
 from karar.messages import say
@@ -105,15 +106,11 @@ class DeLongTest:
         return asdict(self)
 
     def summary(self) -> Document:
-        low, high = self.difference_ci
-        difference = say(
-            "{value:.3f} ({low:.3f} to {high:.3f})", value=self.difference, low=low, high=high
-        )
         facts = [
             (say("Event"), say("{event!r}", event=self.event)),
             (say("AUC of the first score"), figure(self.auc, ".3f")),
             (say("AUC of the second score"), figure(self.other_auc, ".3f")),
-            (say("Difference"), difference),
+            (say("Difference"), with_interval(self.difference, *self.difference_ci)),
             ("z", figure(self.z, ".2f")),
             ("p", p_value(self.p_value)),
         ]

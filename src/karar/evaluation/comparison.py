@@ -53,7 +53,8 @@ def compare(
     models : a list or dict of names such as "lda", and of karar's or scikit-learn's classifiers
     folds, random_state : how many stratified folds, and their seed
     groups : a column's name, or an array
-        Rows with equal values stay in one fold.
+        Rows with equal values stay in one fold. By default: a given model's `cluster`, an
+        identifier that repeats, or the copies of a row.
     order_by : a column's name, or an array
         Each fold is tested on later rows than it learned from.
     event : label
@@ -104,7 +105,8 @@ def _compared(splitter: Splitter, runs: list[Run], policy: Policy, notes: list[N
     winner, rule, best = _refitted_best(study, tested, runs, standings)
     top, base = standings[winner], standings.get(yardstick or unlisted[0])
     if base and not top.beats(base, outcomes):
-        note(said.NoBetterThanBaseRate(model=winner.contender.name))
+        doubt = said.NoBetterThanBaseRate if policy.cost is None else said.NoCheaperThanBaseRate
+        note(doubt(model=winner.contender.name))
     in_order = np.argsort(tested.rows, kind="stable")
     ranked = [standings[run] for run in runs if run.failure is None]
     out_of_fold = OutOfFold(

@@ -10,21 +10,8 @@ from karar.evaluation.curves import HosmerLemeshow
 from karar.evaluation.layout import assessment_sections, target_facts
 from karar.evaluation.rates import Costs, Rate
 from karar.messages import Note, say
-from karar.messages.document import Document, Facts, notes_section
+from karar.messages.document import Document, Facts, Summarised, notes_section
 from karar.numerics.arrays import Floats
-
-
-class Summarised:
-    """A result that shows as its summary, in a terminal and in a notebook."""
-
-    def summary(self) -> Document:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -42,9 +42,8 @@ def _fit_after_folds(
 
     model.check_settings()
     run = Run(Native(model.kind, model), policy)
-    recipe = run.contender.recipe
     with recording():  # the last fit gives the same notes
-        study = Study.of(model, data, [recipe], groups or recipe.cluster, order_by)
+        study = Study.of(model, data, [run.contender.recipe], groups, order_by)
     check_policy(policy, study.target)
     with activity(say("Cross-validating")):
         tested = cross_scores(Splitter.of(study, **splitting), [run], study.weights)

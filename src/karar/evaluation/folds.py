@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from karar.encoding.block import joined
+from karar.evaluation.repeats import holds_counts, with_implied_groups
 from karar.evaluation.study import Study
 from karar.messages import evaluation as said
 from karar.messages import note
@@ -16,7 +16,6 @@ from karar.messages.options import check_count
 from karar.numerics.arrays import Flags, Floats, Ints, weighted_quantiles
 
 DEFAULT_FOLDS, MAX_FOLDS = 5, 100
-MAX_DEALT_CASES = 10**9  # NumPy's limit for drawing without replacement
 
 Scheme = Literal["stratified", "counts", "groups", "time"]
 
@@ -39,7 +38,7 @@ class Splitter:
     def of(cls, study: Study, folds: int = DEFAULT_FOLDS, random_state: int = 0) -> "Splitter":
         check_count("folds", folds, 2, MAX_FOLDS)
         check_count("random_state", random_state, 0, 2**32 - 1)
-        target = study.target
+        study, target = with_implied_groups(study), study.target
         scheme = _scheme(study)
         rows = np.bincount(study.labels[study.labelled & (study.weights > 0)])
         if len(rows) == 2 and rows.min() == 1 and scheme != "counts":
@@ -143,26 +142,7 @@ def _scheme(study: Study) -> Scheme:
         return "time"
     if study.groups is not None:
         return "groups"
-    if _holds_counts(study):
+    if holds_counts(study):
         note(said.CountsDealt())
         return "counts"
     return "stratified"
-
-
-def _holds_counts(study: Study) -> bool:
-    """Whether this is a contingency table, in which most kinds of row occur with several classes.
-
-    Holding out one of its rows would hold out all of one class of that kind, and wreck the
-    figures. Other weighted rows must stay whole, or a model would be tested on rows it has seen.
-    """
-    weights = study.weights
-    whole = weights.max() > 1 and (weights == np.rint(weights)).all()
-    if not whole or weights.sum() >= MAX_DEALT_CASES or study.training.blueprint.texts:
-        return False
-    block = joined(study.training.rows.total(lambda block: [block]))
-    cells = np.ascontiguousarray(np.hstack([block.numbers, block.codes]))
-    _, kinds = np.unique(cells.view(f"V{cells[0].nbytes}").ravel(), return_inverse=True)
-    one_label = np.zeros(kinds.max() + 1, int)
-    one_label[kinds] = block.labels
-    mixed = np.bincount(kinds, block.labels != one_label[kinds]) > 0
-    return bool(block.weights @ mixed[kinds] > block.weights.sum() / 2)

@@ -39,9 +39,12 @@ def key_column(table: Table, given: Any, argument: str) -> Key | None:
 
 
 def group_codes(key: Key, weights: Floats) -> Ints:
+    return np.nan_to_num(_complete(key, spelling_ranks(key), weights)).astype(int)
+
+
+def spelling_ranks(key: Key) -> Floats:
     """Spellings that differ only in case or spacing are one group, as they are one level."""
-    codes = _ranks(key, lambda value: label_key(label_text(value)))
-    return np.nan_to_num(_complete(key, codes, weights)).astype(int)
+    return _ranks(key, lambda value: label_key(label_text(value)))
 
 
 def time_order(key: Key, weights: Floats) -> Floats:

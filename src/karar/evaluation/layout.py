@@ -132,10 +132,13 @@ def _confusion(result: "Assessment") -> list[Section]:
 
 def _gains(result: "Assessment") -> Grid:
     assert result.gains is not None
-    header = [say("Decile"), say("Lowest score"), say("Event rate"), say("Lift"), say("Captured")]
+    title, lowest = say("Gains, highest scores first"), say("Lowest score")
+    if result.log_loss is not None:  # "score" would be taken for a scorecard's points
+        title, lowest = say("Gains, highest probabilities first"), say("Lowest probability")
+    header = [say("Decile"), lowest, say("Event rate"), say("Lift"), say("Captured")]
     specs = ["d", ".3g", ".1%", ".2f", ".1%"]
     rows = [list(map(figure, row, specs)) for row in result.gains.iter_rows()]
-    return Grid(say("Gains, highest scores first"), header, rows, left=0)
+    return Grid(title, header, rows, left=0)
 
 
 def _macro_figures(result: "Assessment") -> Facts:

@@ -6,13 +6,15 @@ import numpy as np
 
 from karar.encoding.block import Block
 from karar.messages import note
-from karar.messages.evaluation import PossibleLeak
+from karar.messages.evaluation import PossibleLeak, PossiblePartialLeak
 from karar.numerics.arrays import Floats, Ints
 from karar.passes.training import Training
 
 SAMPLE_ROWS, MIN_ROWS = 10_000, 20
 MIN_ACCURACY = 0.97
 MAX_ERRORS_LEFT = 0.1  # of those made by always naming the commonest class
+MIN_CAUGHT, MIN_CAUGHT_ROWS = 0.5, 10  # of the rarer class
+MAX_ALARMS = 0.02  # for each row caught
 # Each class's own quantiles, so that even a rare class's range has an edge at either end.
 QUANTILES = np.array([0, 0.02, 0.5, 0.98, 1])
 
@@ -23,13 +25,15 @@ def note_leaks(training: Training) -> None:
     totals = np.bincount(sample.labels, sample.weights, classes)
     if len(sample) < MIN_ROWS or np.count_nonzero(totals) < 2:
         return
-    blueprint = training.blueprint
+    blueprint, rarer = training.blueprint, training.classes.rarest
     names = [column.name for column in (*blueprint.input_numbers, *blueprint.input_categories)]
     allowed = min(MAX_ERRORS_LEFT * (1 - totals.max() / totals.sum()), 1 - MIN_ACCURACY)
     for name, bins in zip(names, _binned(sample, classes), strict=True):
         error = _left_out_error(bins, sample, totals)
         if error <= allowed:
             note(PossibleLeak(column=name, accuracy=1 - error))
+        elif classes == 2 and (share := _share_caught(bins, sample, rarer)) >= MIN_CAUGHT:
+            note(PossiblePartialLeak(column=name, label=training.classes.names[rarer], share=share))
 
 
 def _binned(sample: Block, classes: int) -> Iterator[Ints]:
@@ -43,6 +47,16 @@ def _binned(sample: Block, classes: int) -> Iterator[Ints]:
         edges = np.unique(np.concatenate([[], *starts, *ends]))
         yield np.where(present, edges.searchsorted(values, side="right"), len(edges) + 1)
     yield from sample.codes.T.astype(int)
+
+
+def _share_caught(bins: Ints, sample: Block, rarer: int) -> float:
+    """Of the rarer class, by a column that the other has at one value, as a recovery is at 0."""
+    is_rare = sample.labels == rarer
+    unusual = bins != np.bincount(bins[~is_rare]).argmax()
+    caught, alarms = (np.count_nonzero(unusual & rows) for rows in (is_rare, ~is_rare))
+    if caught < MIN_CAUGHT_ROWS or alarms > MAX_ALARMS * caught:
+        return 0.0
+    return float(np.average(unusual[is_rare], weights=sample.weights[is_rare]))
 
 
 def _left_out_error(bins: Ints, sample: Block, totals: Floats) -> float:

@@ -40,9 +40,8 @@ def policy_for(model: Any, policy: Policy) -> Policy:
     for option in ("cost", "min_sensitivity"):
         if getattr(policy, option) is not None and own_threshold(model) != DEFAULT_THRESHOLD:
             raise DoesNotApply(option="threshold", setting=option)
-    has_priors = kind and getattr(getattr(model, "estimator", model), "priors", None) is not None
     calibrate = policy.calibrate or (policy.cost is not None and kind not in CALIBRATED_KINDS)
-    if has_priors and (calibrate or policy.prevalence is not None):
+    if kind and model.has_given_priors and (calibrate or policy.prevalence is not None):
         # Calibration would undo the priors, and a prevalence would count them twice.
         raise said.PriorsWithPolicy
     return structs.replace(policy, calibrate=calibrate)

@@ -67,6 +67,8 @@ class Study:
         table, *names = reader._labelled_table(*data)
         target, weight = (None if n is None else find_column(n, table.schema) for n in names)
         roles, parts = Roles(target, weight), parts_of(table)
+        if groups is None:  # rows that one model takes to be dependent are so for all
+            groups = next((recipe.cluster for recipe in recipes if recipe.cluster), None)
         by_group = key_column(table, groups, "groups")
         by_time = key_column(table, order_by, "order_by")
         keys = [key.name for key in (by_group, by_time) if key]

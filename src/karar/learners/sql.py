@@ -8,7 +8,7 @@ from karar.export.sql.query import query
 from karar.learners.classifier import Classifier
 from karar.learners.learner import Learner
 from karar.messages.options import check_choice
-from karar.messages.sql import BadTableName, NoSqlForModel, NoSqlForWords, NotAKararModel
+from karar.messages.sql import BadTableName, NoSqlForForeignModel, NoSqlForModel, NoSqlForWords
 from karar.models.ledger import LedgerModel
 
 
@@ -23,7 +23,7 @@ def to_sql(model: Any, table: str | Sequence[str], dialect: str = "postgres") ->
     if not (1 <= len(parts) <= 3 and all(isinstance(part, str) and part for part in parts)):
         raise BadTableName(table=str(table))
     if not isinstance(model, Learner):
-        raise NotAKararModel(model=type(model).__name__)
+        raise NoSqlForForeignModel(model=type(model).__name__)
     record = model.fitted
     if not (isinstance(model, Classifier) and isinstance(record.model, LedgerModel)):
         raise NoSqlForModel(model=model.kind)

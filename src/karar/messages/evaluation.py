@@ -200,6 +200,35 @@ class PossibleLeak(Note):
     )
 
 
+class PossiblePartialLeak(Note):
+    column: str
+    label: str
+    share: float
+    text = phrase(
+        "{column!r} alone picks out {share:.0%} of the rows of {label!r}, and is the same in "
+        "nearly all rows of the other class. If it is only known after the outcome, these figures "
+        "are too good: leave it out with --exclude."
+    )
+
+
+class GroupedByIdentifier(Note):
+    column: str
+    values: int
+    rows: int
+    text = phrase(
+        "{column!r} repeats ({values} values in {rows} rows), so the rows of each value stayed in "
+        "one fold. If those rows are unrelated, leave it out with --exclude."
+    )
+
+
+class CopiesKeptTogether(Note):
+    rows: int
+    text = phrase(
+        "{rows} rows are exact copies of others. Each stayed in one fold with its original, so "
+        "that no model was tested on rows that it had learned."
+    )
+
+
 class RareClasses(Note):
     classes: list[str]
     folds: int
@@ -221,6 +250,13 @@ class NoBetterThanBaseRate(Note):
     model: str
     text = phrase(
         "Even the best model, {model!r}, is not clearly better than giving every row the base rate."
+    )
+
+
+class NoCheaperThanBaseRate(NoBetterThanBaseRate):
+    text = phrase(
+        "Even the best model, {model!r}, does not clearly cost less than giving every row the same "
+        "decision."
     )
 
 

@@ -31,6 +31,6 @@ class NullCharacter(KararError):
     text = phrase("SQL cannot hold the null character in {value!r}. Remove it and fit again.")
 
 
-class NotAKararModel(KararError):
+class NoSqlForForeignModel(KararError):
     model: str
     text = phrase("to_sql takes one of karar's fitted models, not {model!r}.")
