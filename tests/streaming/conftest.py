@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from karar.passes import scan, streamed
-from karar.tables import parquet, streamed_text
+from karar.tables import delimited, parquet
 
 ROWS = 3_000
 
@@ -12,8 +12,8 @@ ROWS = 3_000
 def short_batches(monkeypatch):
     """So that a small table has several partitions, of several blocks each."""
     monkeypatch.setattr(parquet, "MAX_BATCH_ROWS", 512)
-    monkeypatch.setattr(streamed_text, "BATCH_BLOCKS", 1)
-    monkeypatch.setattr(streamed_text, "REMOTE_BATCH_BLOCKS", 1)
+    monkeypatch.setattr(delimited, "BATCH_BLOCKS", 1)
+    monkeypatch.setattr(delimited, "REMOTE_BATCH_BLOCKS", 1)
     monkeypatch.setattr(streamed, "MAX_BLOCK_ROWS", 400)
     monkeypatch.setattr(scan, "QUERY_BATCH_CELLS", 5_000)
 

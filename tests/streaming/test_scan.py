@@ -62,7 +62,6 @@ def test_any_cut_gives_what_read_gives(name, tmp_path, monkeypatch):
     path.write_bytes(FILES[name].encode())
     expected = outcome(lambda: karar.read(path))
     monkeypatch.setattr(delimited, "_BLOCK", 128)
-    monkeypatch.setattr(delimited, "_BY_LINE_CELLS", 50)
     assert outcome(lambda: karar.scan(path).batches.collect()) == expected
 
 
@@ -72,7 +71,6 @@ def test_any_cut_gives_what_read_gives(name, tmp_path, monkeypatch):
         ("cp1254", bytes, "Toplam;;5"),
         ("utf-16", bytes, ""),
         ("utf-8-sig", gzip.compress, ""),
-        ("utf-8", bytes, '5;3" disk;1'),
     ],
 )
 def test_workers_read_their_own_text(encoding, pack, last, tmp_path, client):

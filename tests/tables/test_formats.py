@@ -3,7 +3,7 @@ import json
 import subprocess
 import sys
 import zipfile
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 
 import pandas as pd
@@ -166,8 +166,7 @@ def test_the_first_turkish_letter_may_come_late(saved):
 
 def test_batches_end_outside_quotes(saved, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 16)
-    monkeypatch.setattr(delimited, "_BATCH_BLOCKS", 1)
-    monkeypatch.delattr(delimited, "rows_by_line")
+    monkeypatch.setattr(delimited, "_DECODED_BLOCKS", 1)
     path = saved("n;t\n" + '1;"ş\nx;\ny"\n' * 30, encoding="cp1254")
     assert read(path, encoding="cp1254", text="t").rows() == [(1, "ş\nx;\ny")] * 30
 
@@ -212,7 +211,7 @@ def test_no_such_file(tmp_path):
 def test_a_clean_csv_imports_no_other_reader(examples):
     script = (
         "import sys; from karar.tables.reading import read; read(sys.argv[1]);"
-        "print({'clevercsv', 'fastexcel', 'pyreadstat', 'xlsxwriter'} & set(sys.modules))"
+        "print({'fastexcel', 'pyreadstat', 'xlsxwriter'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, examples / "penguins.csv"]
     assert subprocess.check_output(command, text=True).strip() == "set()"
@@ -241,3 +240,7 @@ def test_an_order_that_cannot_be_read_is_noted(ordered_by_pandas, monkeypatch):
     with recording() as notes:
         read(ordered_by_pandas)
     assert notes == [said.OrderLost(columns=["grade "])]
+
+
+def test_a_workbooks_time_of_day_gains_no_date(workbook):
+    assert read(workbook(S=[["t", "x"], [time(12, 30), 1]])).row(0) == ("12:30:00", 1)

@@ -16,10 +16,10 @@ BODY = "a,b,c\n1,x,2\n3,y,4\n"
         "sep=,\n" + BODY,
         ",Title,,,\n,,,,\n,a,b,c,\n,1,x,2,\n,,,,\n,3,y,4,\n",
         "a, b, c\n1, x, 2\n3, y, 4\n",
-        'a, b, c\n1, "x", 2\n3, "y", 4\n',
+        "# Made on Monday\n# by hand, in Ankara, Turkey\n" + BODY,
         "a,b,c\n1,x,2,\n3,y,4,\n",
         "a,b,c\n1,x,2\na,b,c\n3,y,4\n",
-        "a,b,c\nkg,,(cm)\n1,x,2\n3,y,4\n",
+        "a,b,c\n$,,(cm)\n1,x,2\n3,y,4\n",
         BODY + "TOPLAM,,6\n",
         BODY + "\nSource: the ledger\nPrinted on Monday\n",
         BODY.replace("\n", "\r\r\n"),
@@ -64,12 +64,27 @@ def test_a_broken_line_is_named(saved, rows):
     start = "a,b\n" + "1,x\n" * rows
     with pytest.raises(said.TooManyCells, match=f"Line {rows + 2} "):
         read(saved(start + "1,5,x\n2,y\n"))
-    with pytest.raises(said.UnclosedQuote, match=f"line {rows + 2} "):
-        read(saved(start + '1,"x\n2,y\n'))
 
 
-def test_a_bare_quote_is_a_letter(saved):
-    assert read(saved('a,b\n5" disk,1\ntape,2\n3" disk,3\n'))["a"][2] == '3" disk'
+@pytest.mark.parametrize("rows", [2, 500])
+@pytest.mark.parametrize("rest", ['"x\n2,y', '"x\n2,y\n3,"z"', '"x" y', '5" disk\n2,3" disk'])
+def test_a_stray_quote_is_named_and_swallows_no_row(saved, rows, rest):
+    with pytest.raises(said.StrayQuote, match=f"line {rows + 2} "):
+        read(saved("a,b\n" + "1,x\n" * rows + f"1,{rest}\n"))
+
+
+def test_a_quote_after_a_space_does_not_make_a_number_a_label(saved):
+    with pytest.raises(said.StrayQuote, match="line 2 "):
+        read(saved('a, b\n1, "2"\n'))
+
+
+def test_a_level_called_total_is_no_footer(saved):
+    assert read(saved("resection,age\nTotal,61\npartial,40\ntotal,55\n")).height == 3
+
+
+def test_words_without_a_header_are_not_read_one_row_short(saved):
+    with pytest.raises(said.NoHeader):
+        read(saved("red,small,yes\nblue,big,no\nred,big,yes\nred,small,no\n"))
 
 
 def test_a_very_long_cell(saved):

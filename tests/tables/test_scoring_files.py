@@ -6,6 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from karar.messages.tables import AmbiguousNumber
+from karar.tables.reading import read_for_model
+
 HEADER = "Başvuru No;Tutar;Taksit;Yaş;Telefon;İl Kodu;Durum"
 
 
@@ -54,3 +57,35 @@ def test_each_form_gives_one_model_and_one_row_scores_as_in_training(cli, loans,
     np.testing.assert_allclose(found[1:], [found[0]] * 2, 0, 1e-12)
     one_row = saved(f"{HEADER}\n0;12.500;584;NA;HAYIR ;6;\n", "one.csv", "cp1254")
     np.testing.assert_allclose(risks(cli, model, one_row), found[0][:1], 0, 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("cells", "dtype"),
+    [
+        (["008.40", "250.00"], pl.String),
+        (["1.10", "1.1"], pl.String),
+        (["12345678901234567.5", "1.25"], pl.String),
+        (["532 123 456", "(5)"], pl.String),
+        (["1e5", "2"], pl.String),
+        (["250.00", "-401.10"], pl.Decimal(38, 2)),
+        (["12345678901234567.50", "1.25"], pl.Decimal(38, 2)),
+        (["0.07407407407407401", "-2.5"], pl.Float64),
+        (["7", "-12"], pl.Int64),
+    ],
+    ids=str,
+)
+def test_unused_cells_reach_the_output_unchanged(cells, dtype, saved):
+    text = "x,other\n" + "".join(f"1.5,{cell}\n" for cell in cells)
+    frame = read_for_model(saved(text), {"x": "number"}).frame
+    assert (frame.write_csv(), frame["other"].dtype) == (text, dtype)
+
+
+def test_unused_amounts_take_the_outputs_decimal_mark(saved):
+    path = saved("x;a;b\n1;804,00;2,50\n2;1.066,90;3,5\n3;NA;4\n")
+    frame = read_for_model(path, {"x": "number"}).frame
+    assert frame.write_csv() == "x,a,b\n1,804.00,2.5\n2,1066.90,3.5\n3,,4.0\n"
+
+
+def test_an_unused_code_does_not_overrule_the_training_files_mark(saved):
+    with pytest.raises(AmbiguousNumber):
+        read_for_model(saved("x;icd\n12.500;401.9\n"), {"x": "number"}, trained_on=";,")

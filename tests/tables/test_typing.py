@@ -192,3 +192,7 @@ def test_the_training_files_mark_settles_only_a_file_like_it(saved):
 def test_a_models_integers_and_dates_reach_the_output_as_such(saved):
     frame = read_for_model(saved("a,b\n7,05.03.2025\n"), {"a": "number", "b": "number"}).frame
     assert frame.write_csv() == "a,b\n7,2025-03-05\n"
+
+
+def test_a_short_year_falls_between_1950_and_2049(column):
+    assert [day.year for day in column(["01.02.55", "01.02.49", "01.02.99"])] == [1955, 2049, 1999]

@@ -1,6 +1,6 @@
 """How every command is told to read its table."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -81,6 +81,14 @@ class ColumnOptions:
     exclude: Annotated[list[str] | None, _option("COL", "Leave this column out.")] = None
     features: Annotated[list[str] | None, _option("COL", "Use only these columns.")] = None
 
+    def may_be_float(self, names: Sequence[str]) -> set[str]:
+        """The columns whose spelling matters neither to the model nor to an output."""
+        from karar.tables.labels import named_in
+
+        spelled = [*(self.categorical or ()), *(self.text or ()), *(self.exclude or ())]
+        used = named_in(self.features, names) if self.features else set(names)
+        return used - named_in(spelled, names)
+
 
 @dataclass(frozen=True)
 class Training:
@@ -137,9 +145,8 @@ def training_table(
     from karar.tables.spellings import note_gap_words
 
     settings, workers = table.settings(), table.workers(data, streams)
-    verbatim = [*(columns.categorical or ()), *(columns.text or ())]
     with activity(say("Reading")):
-        cells = load(data, settings, verbatim, workers=workers)
+        cells = load(data, settings, columns.may_be_float, workers=workers)
         names = cells.batches.columns
         kept = {name: find_column(name, names) for name in keep if name is not None}
         roles = column_roles(names, columns, kept.values())

@@ -132,12 +132,12 @@ class TooManyCells(KararError):
     )
 
 
-class UnclosedQuote(KararError):
+class StrayQuote(KararError):
     path: str
     line: int
     text = phrase(
-        "A quote opens on line {line:d} of {path!r} and does not close. The file may have been "
-        "cut short; mend that line."
+        "A quote on line {line:d} of {path!r} does not close, or does not enclose a whole cell. "
+        "Mend that line, or open the file in a spreadsheet and save it again."
     )
 
 

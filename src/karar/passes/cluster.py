@@ -17,7 +17,6 @@ from karar.messages import KararError, Note, announce, recording
 from karar.messages.progress import tracked
 from karar.messages.streaming import NeedsDask, NoScheduler, NotAClient, NoWorkers
 from karar.numerics.threads import serial_blas
-from karar.tables.delimited import Refused
 from karar.tables.workers import Job, Keeper, Kept, Step, Workers
 
 try:
@@ -143,7 +142,7 @@ def _done(held: Any, recipe: bytes, step: bytes) -> Any:
     try:
         with serial_blas():
             return (job if held is None else job._replace(seed=held)).done()
-    except (KararError, Refused, UnicodeError) as error:
+    except KararError as error:
         return _Fault(error)
 
 

@@ -4,6 +4,7 @@ import itertools
 import operator
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from karar.tables.numerals import MEASURES
 _FOOTER_ROWS = 10
 _RULE = re.compile(r"[-=_*`]{3,}|\x1a")
 _DASHES = re.compile("[-–—=_]+")
-_UNIT = re.compile(r"[(\[][^0-9]{1,12}[)\]]|%|TL")
+_UNIT = re.compile(r"[(\[][^0-9]{1,12}[)\]]|[%$€£₺]|TL")
 _TOTAL = re.compile(r"(?:genel |grand )?(?:toplam|totals?|sum) ?:?")
 
 
@@ -92,7 +93,9 @@ def _without_footer(cells: Batches) -> Batches:
         row = tail[k]
         first = next(iter(row.values()), "")
         if _TOTAL.fullmatch(fold_case(first)) and len(figures(row)) == len(row) - 1:
-            cut = k
+            above = cells.between(0, start + k).select([cells.columns[min(row)]])
+            if not above.total(partial(_has_level, first), operator.or_):
+                cut = k
             break
         if len(row) > 1 or figures(row):
             break
@@ -105,6 +108,11 @@ def _without_footer(cells: Batches) -> Batches:
     while not tail[cut - 1] and cut > 1:
         cut -= 1
     return cells.between(0, start + cut)
+
+
+def _has_level(word: str, column: pl.DataFrame) -> bool:
+    """A resection may be `partial` or `total`."""
+    return column.to_series().str.contains(f"(?i)^ *{word} *$").any()
 
 
 def _without_subheading(cells: Batches) -> Batches:

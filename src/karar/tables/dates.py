@@ -10,6 +10,7 @@ import polars as pl
 DateOrder = Literal["dmy", "mdy"]
 
 _EXCEL_1970 = 25_569
+_LAST_SHORT_YEAR = 2049
 _ENGLISH = "January February March April May June July August September October November December"
 _TURKISH = "Ocak Şubat Mart Nisan Mayıs Haziran Temmuz Ağustos Eylül Ekim Kasım Aralık"
 # Whole names come first, since the first spelling that fits is the one replaced.
@@ -92,6 +93,9 @@ class DateStyle(NamedTuple):
         if "%b" in day:
             text = text.str.replace_many(_MONTHS, leftmost=True)
         moments = text.str.to_datetime(day + self.time, time_unit="us", strict=False)
+        if "%y" in day:  # Polars would put a birth in '55 in the future.
+            late = moments.dt.year() > _LAST_SHORT_YEAR
+            moments = pl.when(late).then(moments.dt.offset_by("-100y")).otherwise(moments)
         return moments.dt.replace_time_zone(None)
 
 

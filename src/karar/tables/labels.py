@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from karar.messages.tables import UnknownColumn
 
@@ -11,6 +11,9 @@ from karar.messages.tables import UnknownColumn
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _SPACE_BESIDE_SIGN = re.compile(r" (?=\W)|(?<=\W) ")
 _TWO_LETTER_WORDS = frozenset({"no", "ok", "ev", "az", "iş"})
+
+# Chooses some of a file's columns, whose names are not known until it is open.
+Picker = Callable[[Sequence[str]], Collection[str]]
 
 
 def fold_case(text: str) -> str:
@@ -59,6 +62,12 @@ def find_column(name: str, names: Iterable[str]) -> str:
             column=name, nearest=by_key[nearest[0]] if nearest else None, columns=names
         )
     return found
+
+
+def named_in(chosen: Collection[str], names: Sequence[str]) -> set[str]:
+    """The columns that match a chosen name, or one of several that it lists between commas."""
+    wanted = {*chosen, *(part for name in chosen for part in name.split(","))}
+    return {found for name in wanted if (found := match_column(name, names))}
 
 
 def _name_key(name: str) -> str:

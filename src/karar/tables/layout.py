@@ -33,7 +33,7 @@ def find_header(head: Sequence[Row], path: str, given: int | None) -> int | None
     if at and places[at - 1] == places[at] - 1 and _is_short_header(rows[places[at - 1]], header):
         return places[at - 1]
     if _is_data(header, [rows[i] for i in places[at + 1 :]]):
-        raise NoHeader(path=path, row=places[at] + 1, value=figures(header)[0])
+        raise NoHeader(path=path, row=places[at] + 1, value=[*figures(header), *header.values()][0])
     return places[at]
 
 
@@ -82,7 +82,8 @@ def _is_preamble(rows: dict[int, dict[int, str]], this: int, *later: int) -> boo
     set_off = later[0] > this + 1
     data_follow = bool(figures(rows[later[1]]))
     wider = len(below) > len(row) and (0 in row or min(row) == min(below))
-    return labelled or (data_follow and (set_off or wider)) or (set_off and wider)
+    comment = next(iter(row.values())).startswith("# ")
+    return labelled or (data_follow and (set_off or wider or comment)) or (set_off and wider)
 
 
 def _is_short_header(row: dict[int, str], below: dict[int, str]) -> bool:
@@ -94,11 +95,13 @@ def _is_short_header(row: dict[int, str], below: dict[int, str]) -> bool:
 def _is_data(header: dict[int, str], rows: Sequence[dict[int, str]]) -> bool:
     """Years and 0, 1, 2 can be names; but not fractions, repeats, or a label seen again below."""
     numbers = figures(header)
+    others = [row for row in rows if row != header]
     if not numbers:
-        return False
+        seen = (any(row.get(j) == cell for row in others) for j, cell in header.items())
+        return len(header) > 1 and all(seen)
     if len(numbers) >= len(header) / 2 and (
         any(map(_FRACTION.search, numbers)) or len(set(numbers)) < len(numbers)
     ):
         return True
     words = {j: cell for j, cell in header.items() if cell not in numbers}
-    return any(row.get(j) == cell and row != header for row in rows for j, cell in words.items())
+    return any(row.get(j) == cell for row in others for j, cell in words.items())

@@ -1,7 +1,7 @@
 """Settle what `12.500` and `01/02/2025` mean, from the file as a whole."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from karar.messages.tables import (
@@ -59,10 +59,6 @@ def proofs(evidence: Evidence) -> dict[str, str]:
         for numeral in evidence.numerals
         if numeral.digits in PROVES
     }
-
-
-def proven_marks(columns: Iterable[Evidence]) -> frozenset[str]:
-    return frozenset(mark for evidence in columns for mark in proofs(evidence))
 
 
 def date_order(evidence: Evidence, file: Mapping[str, Evidence]) -> DateOrder | None:

@@ -138,20 +138,29 @@ class Numeral(NamedTuple):
 
 def read_numbers(text: pl.Expr, numerals: Collection[Numeral], decimal: str) -> pl.Expr:
     """Read cells written in these ways; any other cell becomes null."""
+    text = plain_digits(text, numerals, decimal)
+    if any(numeral.unit == PERCENT for numeral in numerals):
+        # Moving the exponent is exact, whereas 12.3 / 100 is not the float nearest to 0.123.
+        moved = (text + "e-2").cast(pl.Float64, strict=False)
+        return pl.coalesce(moved, text.cast(pl.Float64, strict=False) / 100).fill_nan(None)
+    if any(_is_fraction(n.digits, decimal) or n.digits is Digits.CODE for n in numerals):
+        return text.cast(pl.Float64, strict=False).fill_nan(None)
+    return text.cast(pl.Int64, strict=False)
+
+
+def plain_digits(text: pl.Expr, numerals: Collection[Numeral], decimal: str) -> pl.Expr:
+    """The cells with a leading minus and a decimal point, and no other sign or mark."""
     layouts = {numeral.digits for numeral in numerals}
     sides = "".join(numeral.before + numeral.after for numeral in numerals)
     thousands = "," if decimal == "." else "."
     grouped = bool(layouts & _GROUPED)
-    ambiguous = {AMBIGUOUS[digits] for digits in layouts & AMBIGUOUS.keys()}
-    fractional = decimal in ambiguous or bool(layouts - WHOLE - AMBIGUOUS.keys())
-
     signs = {numeral.sign for numeral in numerals} - {""}
     swaps = dict.fromkeys(sorted(signs, key=len, reverse=True), "")
     if grouped or " " in sides:
         swaps |= dict.fromkeys(_QUIET_GROUPS, "")
-    if grouped or thousands in ambiguous:
+    if grouped or thousands in map(AMBIGUOUS.get, layouts):
         swaps[thousands] = ""
-    if decimal == "," and fractional:
+    if decimal == "," and any(_is_fraction(digits, decimal) for digits in layouts):
         swaps[","] = "."
     if Digits.STORED in layouts:
         swaps[RAISED_POINT] = "."
@@ -159,14 +168,11 @@ def read_numbers(text: pl.Expr, numerals: Collection[Numeral], decimal: str) -> 
     text = _swapped(text, swaps)
     if any("-" in numeral.after for numeral in numerals):
         text = text.str.replace("^(.+)-$", "-$1")
+    return text
 
-    if any(numeral.unit == PERCENT for numeral in numerals):
-        # Moving the exponent is exact, whereas 12.3 / 100 is not the float nearest to 0.123.
-        moved = (text + "e-2").cast(pl.Float64, strict=False)
-        return pl.coalesce(moved, text.cast(pl.Float64, strict=False) / 100).fill_nan(None)
-    if fractional or Digits.CODE in layouts:
-        return text.cast(pl.Float64, strict=False).fill_nan(None)
-    return text.cast(pl.Int64, strict=False)
+
+def _is_fraction(digits: Digits, decimal: str) -> bool:
+    return AMBIGUOUS[digits] == decimal if digits in AMBIGUOUS else digits not in WHOLE
 
 
 def _swapped(text: pl.Expr, swaps: dict[str, str]) -> pl.Expr:

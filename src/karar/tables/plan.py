@@ -17,13 +17,14 @@ from karar.messages.tables import (
     WordsForNumbers,
 )
 from karar.tables import spellings
+from karar.tables.carried import Amounts
 from karar.tables.dates import DateOrder, dates_from_numbers, days_since_1970, read_dates
 from karar.tables.evidence import Evidence
 from karar.tables.form import Form, Role, Settings
 from karar.tables.gaps import truth_of
 from karar.tables.identifiers import named_like_code, named_like_date, named_like_identifier
-from karar.tables.marks import Marks, date_order, proven_marks
-from karar.tables.numerals import Digits, Numeral, read_numbers
+from karar.tables.marks import Marks, date_order, proofs
+from karar.tables.numerals import Digits, Numeral, plain_digits, read_numbers
 from karar.tables.stored import as_level_text, in_role
 from karar.tables.verdict import Verdict, judge
 
@@ -45,11 +46,12 @@ class Request:
 class Plan:
     """An expression for each column, which types any batch of the file's cells."""
 
-    columns: list[pl.Expr]
+    columns: dict[str, pl.Expr]
     form: Form
+    carried: dict[str, Amounts]  # left as text, although they look like numbers
 
     def apply(self, cells: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
-        return cells.lazy().select(self.columns)
+        return cells.lazy().select(*self.columns.values())
 
 
 def decide(
@@ -61,25 +63,41 @@ def decide(
 ) -> Plan:
     declared = form.format not in ("csv", "excel")
     verdicts = {name: judge(name, evidence[name], declared_text=declared) for name in evidence}
-    witnesses = (
-        evidence[name]
-        for name, verdict in verdicts.items()
-        if verdict is Verdict.NUMBERS
-        and request.role(name) not in (Role.CATEGORY, Role.MODEL_LEVELS, Role.TEXT)
-        and not (named_like_identifier(name) or named_like_code(name))
-    )
-    proven = proven_marks(witnesses) | set(form.decimal or ())
-    marks = Marks(settings.decimal, proven, form.separator, request.trained_on)
-    columns = []
+    marks = _marks(evidence, verdicts, form, settings, request)
+    columns, carried = {}, {}
     for name, dtype in schema.items():
         if name in evidence:
             order = settings.date_order or date_order(evidence[name], evidence)
             text = _TextColumn(name, evidence[name], verdicts[name], marks, order)
             typed = text.in_role(request.role(name), request.levels.get(name))
+            if request.role(name) is Role.CARRIED and (amounts := text.amounts()):
+                carried[name] = amounts
         else:
             typed = in_role(name, pl.col(name), dtype, request.role(name))
-        columns.append(typed.alias(name))
-    return Plan(columns, replace(form, decimal=marks.decimal))
+        columns[name] = typed.alias(name)
+    return Plan(columns, replace(form, decimal=marks.decimal), carried)
+
+
+def _marks(
+    evidence: Mapping[str, Evidence],
+    verdicts: Mapping[str, Verdict],
+    form: Form,
+    settings: Settings,
+    request: Request,
+) -> Marks:
+    witnesses = {
+        name: proofs(evidence[name]).keys()
+        for name, verdict in verdicts.items()
+        if verdict is Verdict.NUMBERS
+        and request.role(name) not in (Role.CATEGORY, Role.MODEL_LEVELS, Role.TEXT)
+        and not (named_like_identifier(name) or named_like_code(name))
+    }
+    marks = Marks(settings.decimal, frozenset(), form.separator, request.trained_on)
+    proven = frozenset(form.decimal or ()).union(*witnesses.values())
+    used = (shown for name, shown in witnesses.items() if request.role(name) is not Role.CARRIED)
+    if marks.decimal and not (form.decimal or any(used)):
+        proven |= {marks.decimal}  # An unused `1.10` may be a code, so it overrules no model.
+    return replace(marks, proven=proven)
 
 
 @dataclass(frozen=True)
@@ -115,6 +133,25 @@ class _TextColumn:
         found = self._found()
         dtype = pl.LazyFrame(schema={self.name: pl.String}).select(found).collect_schema().dtypes()
         return in_role(self.name, found, dtype[0], role)
+
+    def amounts(self) -> Amounts | None:
+        """None unless the cells are bare numbers whose marks are not in doubt."""
+        numerals = self.evidence.numerals
+        layouts = {numeral.digits for numeral in numerals}
+        named = named_like_identifier(self.name) or named_like_code(self.name)
+        if (
+            self.verdict is not Verdict.NUMBERS
+            or (named and not self._is_plain_integers())
+            or Digits.SPACED in layouts
+            or any(numeral.before.strip() or numeral.after.strip() for numeral in numerals)
+        ):
+            return None
+        try:
+            decimal = self.marks.decimal_of(self.name, self.evidence)
+        except KararError:
+            return None  # Nothing depends on what an unused column means, so it stays as typed.
+        marked = Digits.POINT_GROUPED in layouts or decimal == ","
+        return Amounts(self._numbers(), plain_digits(self.cells, numerals, decimal), marked)
 
     def _found(self) -> pl.Expr:
         match self.verdict:
@@ -170,11 +207,6 @@ class _TextColumn:
 
     def _carried(self) -> pl.Expr:
         evidence = self.evidence
-        if self.verdict is Verdict.NUMBERS and self._survives_as_number():
-            try:
-                return self._numbers()
-            except KararError:
-                pass  # Nothing depends on what an unused column means, so it stays as typed.
         only_dates = self.verdict is Verdict.DATES and not self._strays() and not evidence.gaps
         if only_dates and [style[:] for style in evidence.date_styles] == [("%Y-%m-%d", "")]:
             return read_dates(self.cells, evidence.date_styles, "dmy")
@@ -258,12 +290,3 @@ class _TextColumn:
     def _is_identifier_in_floats(self) -> bool:
         """pandas writes 17.0 for an id once one cell of its column is empty."""
         return named_like_identifier(self.name) and self.evidence.only_whole
-
-    def _survives_as_number(self) -> bool:
-        if named_like_identifier(self.name) or named_like_code(self.name):
-            return self._is_plain_integers()
-        lossy = {Digits.CODE, Digits.POWER}
-        return not any(
-            numeral.unit or "+" in numeral.before or numeral.digits in lossy
-            for numeral in self.evidence.numerals
-        )

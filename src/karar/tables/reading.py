@@ -11,11 +11,12 @@ from karar.messages.streaming import CannotStream
 from karar.messages.tables import EmptyFile, FilesDiffer, TwoRoles
 from karar.tables.atomic import PathLike
 from karar.tables.batches import Batches
+from karar.tables.carried import without_loss
 from karar.tables.dates import DateOrder
 from karar.tables.evidence import gather, merge
 from karar.tables.form import NUMBER_ROLES, Cells, Form, Kind, Role, Settings
 from karar.tables.labelled import read_labelled, with_labels
-from karar.tables.labels import find_column, match_column
+from karar.tables.labels import Picker, find_column, match_column, named_in
 from karar.tables.parquet import read_parquet, stream_parquet
 from karar.tables.plan import Request, decide
 from karar.tables.sources import Source, reading_errors, sources
@@ -82,7 +83,8 @@ def read_as_named(
     workers: Workers | None = None,
 ) -> Table:
     categorical, text = _listed(categorical), _listed(text)
-    cells = load(path, settings, categorical + text, workers=workers)
+    spelled = categorical + text
+    cells = load(path, settings, lambda found: {*found} - named_in(spelled, found), workers=workers)
     roles = named_roles(cells.batches.columns, categorical, numeric, text)
     return typed(cells, settings, Request(roles))
 
@@ -103,8 +105,8 @@ def read_for_model(
     A column that the file lacks is left for the model to report.
     """
     settings = settings or Settings()
-    verbatim = [name for name, kind in kinds.items() if kind != "number"]
-    cells = load(path, settings, verbatim, allow_empty=True, workers=workers)
+    numbers = partial(named_in, [name for name, kind in kinds.items() if kind == "number"])
+    cells = load(path, settings, numbers, allow_empty=True, workers=workers)
     roles = dict.fromkeys(keep, Role.FOUND) | {
         name: _ROLE_OF_KIND[kind] for name, kind in kinds.items()
     }
@@ -115,21 +117,20 @@ def read_for_model(
 def load(
     path: PathLike,
     settings: Settings,
-    verbatim: Collection[str] = (),
+    may_be_float: Picker,
     *,
     allow_empty: bool = False,
     workers: Workers | None = None,
 ) -> Cells:
     """The cells of a file, or of all files that match a glob.
 
-    `verbatim` names the columns that are wanted as text, even if they look like numbers. The rows
+    In a text file, only the columns that `may_be_float` picks can lose their spelling. The rows
     are left with the `workers` if there are any, and are otherwise held in memory.
     """
-    verbatim = [*verbatim, *(part for name in verbatim for part in name.split(","))]
     if workers is None:
-        files = [_load_one(settings, verbatim, source) for source in sources(path)]
+        files = [_load_one(settings, may_be_float, source) for source in sources(path)]
     else:
-        stream = partial(_stream_one, settings, verbatim, workers, workers.keeper())
+        stream = partial(_stream_one, settings, may_be_float, workers, workers.keeper())
         files = workers.side_by_side(stream, sources(path))
     cells = files[0]
     if len(files) > 1:
@@ -159,6 +160,7 @@ def typed(cells: Cells, settings: Settings, request: Request) -> Table:
     texts = [name for name, dtype in schema.items() if dtype == pl.String]
     evidence = batches.select(texts).total(gather, merge) if texts else {}
     plan = decide(schema, evidence, cells.form, settings, request)
+    plan = replace(plan, columns=plan.columns | without_loss(batches, plan.carried))
     return Table(batches.changed(plan.apply).joined(), plan.form)
 
 
@@ -187,14 +189,14 @@ def _listed(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _load_one(settings: Settings, verbatim: Collection[str], source: Source) -> Cells:
+def _load_one(settings: Settings, may_be_float: Picker, source: Source) -> Cells:
     with reading_errors(source.name):
         file_format = source.format()
         settings.check_apply_to(file_format, source.name)
         if file_format == "csv":
             from karar.tables.delimited import read_delimited
 
-            return read_delimited(source, settings, verbatim)
+            return read_delimited(source, settings, may_be_float)
         if file_format == "excel":
             from karar.tables.workbooks import read_workbook
 
@@ -205,7 +207,7 @@ def _load_one(settings: Settings, verbatim: Collection[str], source: Source) -> 
 
 
 def _stream_one(
-    settings: Settings, verbatim: Collection[str], workers: Workers, keep: Keeper, source: Source
+    settings: Settings, may_be_float: Picker, workers: Workers, keep: Keeper, source: Source
 ) -> Cells:
     with reading_errors(source.name):
         if not source.can_stream():
@@ -213,10 +215,9 @@ def _stream_one(
         settings.check_apply_to(source.format(), source.name)
         if source.format() == "parquet":
             return stream_parquet(source, workers)
-        from karar.tables.delimited import read_delimited
-        from karar.tables.streamed_text import StreamingParser
+        from karar.tables.delimited import parse_on, read_delimited
 
-        return read_delimited(source, settings, verbatim, partial(StreamingParser, workers, keep))
+        return read_delimited(source, settings, may_be_float, partial(parse_on, workers, keep))
 
 
 def _stacked(files: Sequence[Cells]) -> Batches:

@@ -72,6 +72,7 @@ def _page(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
             ".", RAISED_POINT, literal=True
         )
         dated = pl.lit(text).str.replace("^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "$1")
+        dated = dated.str.replace("^1899-12-31 ([0-9:.]+)$", "$1")  # A time alone falls on day 0.
         columns.append(pl.when(is_number).then(in_full).otherwise(dated).alias(text.name))
     return pl.select(columns)
 

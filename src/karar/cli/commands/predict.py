@@ -56,9 +56,9 @@ def _print_rows(frames: Iterable[Any]) -> None:
     """One JSON list, with a row on each line."""
     import msgspec
 
-    before = "["
+    before, encoder = "[", msgspec.json.Encoder(enc_hook=str, decimal_format="number")
     for frame in frames:
         for row in frame.iter_rows(named=True):
-            print(before, msgspec.json.encode(row, enc_hook=str).decode(), sep="\n  ", end="")
+            print(before, encoder.encode(row).decode(), sep="\n  ", end="")
             before = ","
     print("[]" if before == "[" else "\n]")

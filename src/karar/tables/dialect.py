@@ -1,0 +1,160 @@
+"""How a text file is written: its encoding, its separator, and where its header stands."""
+
+import codecs
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+import chardet
+import clevercsv
+
+from karar.messages.tables import (
+    CutShort,
+    StrayQuote,
+    TooManyCells,
+    UnknownFormat,
+    WrongEncoding,
+)
+from karar.tables import layout
+from karar.tables.form import Form, Settings
+from karar.tables.sources import Source
+
+# With the Western, Greek or Cyrillic code pages listed too, short Turkish files are misread.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1254"]
+_SEPARATORS = list(",;\t|")
+_ENCODING_BYTES = 1 << 23
+_SEPARATOR_LINES = 40
+_SAMPLE_LENGTH = 1 << 16
+# Polars keeps the quotes of `1, "x"`, which would turn a number into a label.
+_QUOTED_AFTER_SPACE = re.compile(' +".*"')
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """All that is needed to parse the rows below the header."""
+
+    form: Form
+    encoding: str
+    separator: str
+    bare_returns: bool  # Excel for Mac ended lines with a carriage return alone.
+    header: list[str]
+    names: list[str]
+    skipped_lines: int
+    first_rows: list[list[str]]
+
+    @contextmanager
+    def open_rows(self, source: Source) -> Iterator[IO[str]]:
+        """The text below the header, in lines that end as Polars expects."""
+        with _open_text(source, self.encoding, None if self.bare_returns else "\n") as text:
+            for _ in range(self.skipped_lines):
+                text.readline()
+            yield text
+
+
+def find_dialect(source: Source, settings: Settings) -> Dialect:
+    encoding = codecs.lookup(settings.encoding or _detect_encoding(source)).name
+    above = settings.header_row or 0
+    with _open_text(source, encoding) as text:
+        lines = list(itertools.islice(text, above + _SEPARATOR_LINES))
+        if any("\0" in line for line in lines):  # No text has it; UTF-16 read as UTF-8 does.
+            raise UnicodeError if settings.encoding else UnknownFormat(path=source.name)
+        separator = settings.separator or _detect_separator(lines[-_SEPARATOR_LINES:])
+        records = _records(itertools.chain(lines, text), separator, source.name)
+        head = list(itertools.islice(records, above + layout.HEAD_ROWS))
+        line_ends = text.newlines if isinstance(text.newlines, tuple) else (text.newlines,)
+    rows = [row for _, row in head]
+    at = layout.find_header(rows, source.name, settings.header_row)
+    width = max(map(len, rows[at:]))
+    header = layout.numbered_names(width) if at is None else rows[at]
+    for line, row in head[at:]:
+        if any(map(_QUOTED_AFTER_SPACE.fullmatch, row)):
+            raise StrayQuote(path=source.name, line=line)
+        _check_width(row, len(header), line, source.name, separator)
+    form = Form(source.name, "csv", encoding, separator, header_row=None if at is None else at + 1)
+    return Dialect(
+        form,
+        encoding,
+        separator,
+        bare_returns="\r" in line_ends,
+        header=header,
+        names=layout.column_names(header, width),
+        skipped_lines=0 if at is None else head[at][0],
+        first_rows=rows[form.header_row :],
+    )
+
+
+def check_lines(source: Source, dialect: Dialect) -> None:
+    """Name the first line that breaks the format. Polars names none when it refuses a file."""
+    path, separator, skipped = source.name, dialect.separator, dialect.skipped_lines
+    with dialect.open_rows(source) as text:
+        lines, copy = itertools.tee(text)
+        start = skipped
+        for end, row in _records(lines, separator, path, skipped):
+            if sum(line.count('"') for line in itertools.islice(copy, end - start)) % 2:
+                raise StrayQuote(path=path, line=end)
+            _check_width(row, len(dialect.header), end, path, separator)
+            start = end
+
+
+def check_last_line(source: Source, dialect: Dialect) -> None:
+    """A short last row with no line break after it is a copy that broke off."""
+    with source.open() as stream:
+        mark = stream.read(4)  # The byte-order mark, if there is one, says how to decode the end.
+        stream.seek(max(4, (stream.seek(0, io.SEEK_END) - _SAMPLE_LENGTH) // 4 * 4))
+        text = (mark + stream.read()).decode(dialect.encoding, errors="replace")
+    line = re.split("[\r\n]", text)[-1]
+    count, width = len(next(csv.reader([line], delimiter=dialect.separator))), len(dialect.header)
+    is_whole_line = line.count('"') % 2 == 0 and len(line) < _SAMPLE_LENGTH / 8
+    if is_whole_line and 0 < count < width:
+        raise CutShort(path=source.name, cells=count, columns=width)
+
+
+@contextmanager
+def _open_text(
+    source: Source, encoding: str, newline: str | None = None
+) -> Iterator[io.TextIOWrapper]:
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    try:
+        with io.TextIOWrapper(source.open(), codec, newline=newline) as text:
+            yield text
+    except UnicodeError as error:
+        raise WrongEncoding(path=source.name, encoding=encoding) from error
+
+
+def _detect_encoding(source: Source) -> str:
+    with source.open() as stream:
+        found = chardet.detect(
+            stream.read(_ENCODING_BYTES),
+            max_bytes=_ENCODING_BYTES,
+            include_encodings=_ENCODINGS,
+            no_match_encoding="cp1254",
+        )["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)
+
+
+def _detect_separator(lines: list[str]) -> str:
+    found = clevercsv.Detector().detect("".join(lines)[:_SAMPLE_LENGTH], delimiters=_SEPARATORS)
+    return (found and found.delimiter) or ","  # One column has none.
+
+
+def _records(
+    lines: Iterable[str], separator: str, path: str, skipped: int = 0
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of the line that it ends on."""
+    csv.field_size_limit(2**31 - 1)
+    reader, line = csv.reader(lines, delimiter=separator, strict=True), skipped
+    try:
+        for row in reader:
+            yield (line := skipped + reader.line_num), row
+    except csv.Error:
+        raise StrayQuote(path=path, line=line + 1) from None
+
+
+def _check_width(row: list[str], width: int, line: int, path: str, separator: str) -> None:
+    if any(cell.strip() for cell in row[width:]):
+        raise TooManyCells(path=path, line=line, cells=len(row), columns=width, separator=separator)
