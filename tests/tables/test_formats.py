@@ -244,3 +244,17 @@ def test_an_order_that_cannot_be_read_is_noted(ordered_by_pandas, monkeypatch):
 
 def test_a_workbooks_time_of_day_gains_no_date(workbook):
     assert read(workbook(S=[["t", "x"], [time(12, 30), 1]])).row(0) == ("12:30:00", 1)
+
+
+def test_a_code_labelled_as_no_answer_is_no_number(tmp_path):
+    path, labels = tmp_path / "t.sav", {"age": {-99: "Refused", 777: "Other", 18: "18 or under"}}
+    ages = pd.DataFrame({"age": [-99, 777, *range(18, 60)]})
+    pyreadstat.write_sav(ages, path, variable_value_labels=labels)
+    with recording() as notes:
+        assert read(path)["age"].to_list()[:3] == [None, 777, 18]
+    assert notes == [
+        said.CodeReadAsMissing(column="age", code=-99, label="Refused"),
+        said.OutlyingCode(column="age", code=777, label="Other"),
+    ]
+    pyreadstat.write_sav(ages[:1], path, variable_value_labels=labels)
+    assert read_for_model(path, {"age": "number"}).frame.rows() == [(None,)]

@@ -196,3 +196,26 @@ def test_a_models_integers_and_dates_reach_the_output_as_such(saved):
 
 def test_a_short_year_falls_between_1950_and_2049(column):
     assert [day.year for day in column(["01.02.55", "01.02.49", "01.02.99"])] == [1955, 2049, 1999]
+
+
+@pytest.mark.parametrize(
+    ("separator", "amounts"),
+    [
+        (";", ["12.500", "1.251"]),
+        (",", ["12.500", "950"]),
+        ("\t", ["950", *(f"{k / 1000:.3f}" for k in range(1_000, 7_000))]),
+    ],
+    ids=["semicolons", "beside a bare number", "many amounts"],
+)
+def test_a_period_does_not_turn_thousands_into_fractions(saved, separator, amounts):
+    path = saved(f"Dönem{separator}x\n" + "".join(f"2025.01{separator}{x}\n" for x in amounts))
+    with pytest.raises(said.AmbiguousNumber, match="'x'"):
+        read(path)
+
+
+def test_a_branch_number_is_a_category(column):
+    assert column([34, 35, 16] * 3, name="Şube No")[:3] == ["34", "35", "16"]
+
+
+def test_a_models_column_is_found_without_its_accents(saved):
+    assert read_for_model(saved("YAS,b\n41,x\n"), {"Yaş": "number"}).frame["Yaş"][0] == 41

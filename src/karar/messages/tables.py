@@ -278,6 +278,23 @@ class CodesRead(Note):
     )
 
 
+class CodeReadAsMissing(Note):
+    column: str
+    code: float
+    label: str
+    text = phrase("In {column!r}, {code} is labelled {label!r}, so it was read as missing.")
+
+
+class OutlyingCode(Note):
+    column: str
+    code: float
+    label: str
+    text = phrase(
+        "In {column!r}, {code} is labelled {label!r} and lies far from the other values, but was "
+        "used as a number. If it stands for an unknown value, declare it missing in the file."
+    )
+
+
 class NumbersReadAsDates(Note):
     column: str
     text = phrase(

@@ -16,6 +16,14 @@ _GAP_WORDS = frozenset(
         " - -- --- – — ? ?? . .. ... …"
     ).split()
 )
+_NON_ANSWER = re.compile(
+    fold_case(
+        r"\b(?:refus|declined|missing$|unknown|do ?n.?t know|no (?:answer|response|data)|inapplicable"
+        r"|not (?:applicable|answered|asked|available|known|recorded|stated)|(?:dk|iap|na|n/a)$"
+        "|bilmiyor|bilinmiyor|bilinmeyen|cevapsız|yanıtsız|(?:cevap|yanıt|fikri|fikrim) (?:yok|verme)"
+        "|reddet|belirtilme|(?:kayıp|eksik)(?: veri| değer)?$)"
+    )
+)
 _TRUTHS = {"true": True, "false": False}
 # Only in capitals, as Turkish Excel writes them: Doğru and Yanlış are ordinary answers.
 _EXCEL_TRUTHS = {"DOĞRU": True, "YANLIŞ": False}
@@ -29,6 +37,11 @@ def is_blank(text: str) -> bool:
 def is_gap(text: str) -> bool:
     """Whether the cell is missing in a column of numbers, dates or truths."""
     return fold_case(tidy(text)) in _GAP_WORDS or is_blank(text)
+
+
+def is_non_answer(label: str) -> bool:
+    """Whether a value label says that the number is not known."""
+    return _NON_ANSWER.search(fold_case(label)) is not None
 
 
 def truth_of(text: str) -> bool | None:

@@ -25,6 +25,7 @@ _SUBJECTS = _words(
     "kredi dosya kayıt sıra protokol sicil kimlik tc tckn vkn ssn iban mrn"
 )
 _CODE_WORDS = _words("code kod kodu zip zipcode postcode plaka")
+_KEY_WORDS = _words("id no nosu numarası")
 # `children_num` and `lymph_node_number` are counts.
 _COUNT_WORDS = _words("num number")
 
@@ -47,9 +48,9 @@ def named_like_identifier(name: str) -> bool:
 
 
 def named_like_code(name: str) -> bool:
-    """Whether the name says that its numbers stand for categories, as `İl Kodu` and `job_id` do."""
+    """Whether the name says that its numbers stand for categories, as `İl Kodu` and `Şube No` do."""
     words = _split(name)
-    return bool(words) and (words[-1] in _CODE_WORDS or words[1:][-1:] == ["id"])
+    return bool(words) and words[-1] in (_CODE_WORDS | _KEY_WORDS if words[1:] else _CODE_WORDS)
 
 
 def named_like_date(name: str) -> bool:

@@ -7,9 +7,12 @@ from typing import Any
 
 import polars as pl
 
+from karar.messages import note
+from karar.messages.tables import CodeReadAsMissing, OutlyingCode
 from karar.tables import layout
 from karar.tables.batches import Batches
 from karar.tables.form import NUMBER_ROLES, Cells, Form, Format, Role, Settings
+from karar.tables.gaps import is_non_answer
 from karar.tables.labels import label_key, tidy
 from karar.tables.sources import Source, reading_errors
 from karar.tables.stored import whole_as_integers
@@ -45,13 +48,28 @@ def with_labels(values: pl.Series, labels: Mapping[Any, str], role: Role) -> pl.
         counts[code] for code in labelled
     ) >= 0.9 * sum(counts.values())
     if role in NUMBER_ROLES or not labelled or not (wanted or mostly_labelled):
-        return values
+        return _numbers(values, {code: tidy(labels[code]) for code in sorted(labelled)}, role)
     spelling: dict[str, str] = {}
     levels = {}
     for code in sorted(counts):
         label = tidy(labels.get(code, "")) or str(code).removesuffix(".0")
         levels[code] = spelling.setdefault(label_key(label), label)
     return values.replace_strict(levels, return_dtype=pl.Enum(list(spelling.values())))
+
+
+def _numbers(values: pl.Series, labels: Mapping[Any, str], role: Role) -> pl.Series:
+    """Files often label a code such as -99 `Refused` without declaring it missing."""
+    if role is Role.CARRIED or not values.dtype.is_numeric():
+        return values
+    amounts: Any = values.replace(list(labels), None)
+    low, high = amounts.min(), amounts.max()
+    for code, label in labels.items():
+        if is_non_answer(label):
+            note(CodeReadAsMissing(column=values.name, code=code, label=label))
+            values = values.replace(code, None)
+        elif low != high and max(low - code, code - high) > (high - low) / 2:
+            note(OutlyingCode(column=values.name, code=code, label=label))
+    return values
 
 
 def _plain(values: pl.Series) -> pl.Series:

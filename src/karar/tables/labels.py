@@ -39,11 +39,11 @@ def label_key(text: str) -> str:
 
 
 def match_column(name: str, names: Iterable[str]) -> str | None:
-    """The column called `name`, or else the only one that is so up to spacing, form and case."""
+    """The column called `name`, or else the only one that is so up to spacing, case and accents."""
     names = list(names)
     if name in names:
         return name
-    for key in (tidy, _name_key):
+    for key in (tidy, _name_key, _unaccented_key):
         wanted = key(name)
         matches = [other for other in names if key(other) == wanted]
         if len(matches) == 1:
@@ -73,3 +73,8 @@ def named_in(chosen: Collection[str], names: Sequence[str]) -> set[str]:
 def _name_key(name: str) -> str:
     """SPSS and Stata write an underscore where a name has a space."""
     return _SPACE_BESIDE_SIGN.sub("", fold_case(tidy(name.replace("_", " "))))
+
+
+def _unaccented_key(name: str) -> str:
+    """A database writes `YAS` for `Yaş`."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", _name_key(name)))

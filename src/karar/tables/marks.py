@@ -12,7 +12,7 @@ from karar.messages.tables import (
 )
 from karar.tables.dates import DateOrder
 from karar.tables.evidence import Evidence
-from karar.tables.numerals import AMBIGUOUS, PERCENT, PROVES
+from karar.tables.numerals import AMBIGUOUS, PERCENT, PROVES, Numeral
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,13 @@ class Marks:
     def decimal(self) -> str | None:
         if self.given or self.proven:
             return self.given or (min(self.proven) if len(self.proven) == 1 else None)
-        if self.trained_on and self.trained_on[0] == self.separator:
-            return self.trained_on[1]
-        return None
+        return self.remembered
+
+    @property
+    def remembered(self) -> str | None:
+        """The training file's mark, if this file is like it."""
+        marks = self.trained_on
+        return marks[1] if marks and marks[0] == self.separator else None
 
     def decimal_of(self, column: str, evidence: Evidence) -> str:
         """The mark to read one column by, or an error that says why none is safe."""
@@ -41,15 +45,23 @@ class Marks:
                 raise AgainstDecimal(column=column, value=own[mark], decimal=self.given)
         if len(own) > 1:
             raise MixedDecimalMarks(column=column, point=own["."], comma=own[","])
-        if settled := self.given or next(iter(own), None) or self.decimal:
+        if settled := self.given or next(iter(own), None):
             return settled
-        ambiguous = [numeral for numeral in evidence.numerals if numeral.digits in AMBIGUOUS]
         # Commas separate cells where points are decimal.
-        if not ambiguous or (
-            self.separator == "," and "," not in self.proven and not _looks_grouped(evidence)
-        ):
-            return "."
-        raise AmbiguousNumber(column=column, value=evidence.examples[ambiguous[0]].strip())
+        implied = "." if self.separator == "," and "," not in self.proven else None
+        mark = self.decimal or implied
+        for numeral in evidence.numerals:
+            if numeral.digits in AMBIGUOUS and not self._settles(mark, numeral, evidence):
+                raise AmbiguousNumber(column=column, value=evidence.examples[numeral].strip())
+        return mark or "."
+
+    def _settles(self, mark: str | None, numeral: Numeral, evidence: Evidence) -> bool:
+        """Another column's `2025.01` may be a period or a code, so it is not always enough."""
+        if mark is None:
+            return False
+        if mark != AMBIGUOUS[numeral.digits] or mark == self.remembered:
+            return True
+        return not (_looks_grouped(evidence) or (mark, self.separator) == (".", ";"))
 
 
 def proofs(evidence: Evidence) -> dict[str, str]:
@@ -73,9 +85,10 @@ def date_order(evidence: Evidence, file: Mapping[str, Evidence]) -> DateOrder | 
 
 def _looks_grouped(evidence: Evidence) -> bool:
     """Whoever writes 12.500 with three decimals does not write a bare 950 beside it."""
-    cells = evidence.spellings or ()
-    return any(re.search(r"\.[0-9]{2}0(?![0-9])", cell) for cell in cells) and any(
-        re.fullmatch(r"[^0-9]*[1-9][0-9]{0,2}[^0-9]*", cell) for cell in cells
+    if evidence.spellings is None:
+        return any(evidence.integer_range or ())
+    return any(re.search("[.,][0-9]{2}0(?![0-9])", cell) for cell in evidence.spellings) and any(
+        re.fullmatch("[^0-9]*[1-9][0-9]{0,2}[^0-9]*", cell) for cell in evidence.spellings
     )
 
 

@@ -95,8 +95,8 @@ def _marks(
     marks = Marks(settings.decimal, frozenset(), form.separator, request.trained_on)
     proven = frozenset(form.decimal or ()).union(*witnesses.values())
     used = (shown for name, shown in witnesses.items() if request.role(name) is not Role.CARRIED)
-    if marks.decimal and not (form.decimal or any(used)):
-        proven |= {marks.decimal}  # An unused `1.10` may be a code, so it overrules no model.
+    if marks.remembered and not (form.decimal or any(used)):
+        proven |= {marks.remembered}  # An unused `1.10` may be a code, so it overrules no model.
     return replace(marks, proven=proven)
 
 
