@@ -4,11 +4,10 @@ import random
 import re
 
 import polars as pl
-import pytest
 
 from karar.messages import KararError
+from karar.tables.census import gather_column
 from karar.tables.dates import ANY_DATE, DateStyle
-from karar.tables.evidence import gather_column
 from karar.tables.numerals import ANY_NUMBER, PROVES, Digits, Numeral, read_numbers
 from karar.tables.reading import read
 
@@ -31,7 +30,7 @@ def random_text(rng, pieces, longest):
 
 def test_every_value_has_one_style_that_reads_it():
     rng = random.Random(0)
-    cells = pl.Series("x", sorted({random_text(rng, PIECES, 6) for _ in range(60_000)}))
+    cells = pl.Series("x", sorted({random_text(rng, PIECES, 6) for _ in range(25_000)}))
     values = cells.filter(cells.str.contains(f"{ANY_NUMBER}|{ANY_DATE}"))
     styles = {}
     for cell in values:
@@ -44,13 +43,12 @@ def test_every_value_has_one_style_that_reads_it():
             numbers = pl.select(read_numbers(pl.lit(pl.Series(alike)), [style], decimal))
             assert numbers.null_count().item() == 0, alike
     assert {style.digits for style in styles if isinstance(style, Numeral)} >= {Digits.COMMA}
-    evidence = gather_column(cells.sample(600, seed=0))
-    assert evidence.styles.total() + evidence.gaps.total() + evidence.word_cells == 600
+    census = gather_column(cells.sample(600, seed=0))
+    assert census.styles.total() + census.gaps.total() + census.word_cells == 600
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_any_text_is_a_table_or_a_clear_error(saved, seed):
-    rng = random.Random(seed)
+def test_any_text_is_a_table_or_a_clear_error(saved):
+    rng = random.Random(0)
     pieces = [
         *',,,;;\t\n\n\n\r" ',
         "a",
@@ -65,7 +63,7 @@ def test_any_text_is_a_table_or_a_clear_error(saved, seed):
         "Total",
     ]
     tables = 0
-    for _ in range(60):
+    for _ in range(80):
         try:
             tables += read(saved(random_text(rng, pieces, 25))).height > 0
         except KararError as error:

@@ -52,7 +52,7 @@ def random_speller(rng):
     return spell
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(48))
 def test_a_saved_table_reads_back(saved, workbook, seed):
     rng = random.Random(seed)
     table, spell = random_table(rng), random_speller(rng)

@@ -89,3 +89,13 @@ def test_unused_amounts_take_the_outputs_decimal_mark(saved):
 def test_an_unused_code_does_not_overrule_the_training_files_mark(saved):
     with pytest.raises(AmbiguousNumber):
         read_for_model(saved("x;icd\n12.500;401.9\n"), {"x": "number"}, trained_on=";,")
+
+
+def test_a_level_with_a_decimal_comma_keeps_it_in_the_output(cli, saved, tmp_path):
+    path = saved("doz;y\n" + "2,5;a\n2,5;a\n2,5;b\n5;a\n5;b\n5;b\n5;b\n" * 5)
+    cli("fit", path, "--target", "y", "--categorical", "doz", "-o", tmp_path / "m")
+    cli("predict", tmp_path / "m", path, "-o", tmp_path / "o.csv")
+    scored = pl.read_csv(tmp_path / "o.csv", separator=";", decimal_comma=True)
+    assert scored["doz", "p_a"][2:4].to_numpy() == pytest.approx(
+        np.array([[2.5, 2 / 3], [5, 1 / 4]])
+    )

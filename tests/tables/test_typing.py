@@ -7,8 +7,8 @@ from polars.testing import assert_frame_equal
 
 from karar.messages import recording
 from karar.messages import tables as said
-from karar.tables.evidence import MAX_SPELLINGS, gather, merge
-from karar.tables.form import Form, Settings
+from karar.tables.census import MAX_SPELLINGS, gather, merge
+from karar.tables.form import Form, Overrides
 from karar.tables.plan import Request, decide
 from karar.tables.reading import read, read_for_model
 
@@ -114,7 +114,7 @@ def test_options_settle_doubt(column):
 
 def test_the_decimal_mark_is_decided_on_the_whole_file(saved):
     assert read(saved("a;b\n" + "1.250;1\n" * 500 + "2.000;0,5\n"))["a"].max() == 2000
-    assert read(saved("a;b\n1.250;0.5\n"))["a"][0] == 1.25
+    assert read(saved("a\tb\n1.250\t0.5\n"))["a"][0] == 1.25
     assert read(saved("a,b\n1.250,x\n3.142,y\n"))["a"][0] == 1.25
     with pytest.raises(said.AmbiguousNumber):
         read(saved("a,b\n12.500,x\n950,y\n"))
@@ -152,10 +152,10 @@ def test_batches_give_the_plan_of_the_whole():
         }
     )
     batches = list(cells.iter_slices(1))
-    evidence = {}
+    census = {}
     for batch in batches:
-        evidence = merge(evidence, gather(batch))
-    plan = decide(cells.schema, evidence, Form("t", "csv", separator=";"), Settings(), Request())
+        census = merge(census, gather(batch))
+    plan = decide(cells.schema, census, Form("t", "csv", separator=";"), Overrides(), Request())
     want = {
         "a": [1250, 7, None, 2.5],
         "b": ["34", "35", "06", "06"],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from karar.cli.table_options import Training
+    from karar.cli.table_options import TrainingTable
     from karar.export.record import Policy
 
 
@@ -47,7 +47,7 @@ class FoldOptions:
     def columns(self) -> list[str | None]:
         return [self.groups, self.order_by]
 
-    def arguments(self, read: "Training") -> dict[str, Any]:
+    def arguments(self, read: "TrainingTable") -> dict[str, Any]:
         """Those that were given, as `karar.compare` takes them."""
         arguments = {
             "folds": self.folds,

@@ -12,8 +12,8 @@ from karar.messages.progress import activity
 if TYPE_CHECKING:
     import polars as pl
 
-    from karar.tables.form import Form, Kind
-    from karar.tables.reading import Table
+    from karar.tables.form import Form, InputKind
+    from karar.tables.reading import TypedCells
 
 
 def save_model(model: Any, path: str | None, form: "Form") -> None:
@@ -32,10 +32,10 @@ def rows_for(
     keep: Iterable[str | None] = (),
     *,
     streams: bool = False,
-) -> "Table":
+) -> "TypedCells":
     """Read DATA with the kinds and spellings of the model's own columns."""
     blueprint = model.fitted.blueprint
-    kinds: dict[str, Kind] = dict.fromkeys(blueprint.required_columns, "number")
+    kinds: dict[str, InputKind] = dict.fromkeys(blueprint.required_columns, "number")
     levels = {category.name: category.levels for category in blueprint.input_categories}
     kinds.update(dict.fromkeys(levels, "category"))
     kinds.update({text.name: "text" for text in blueprint.texts if text.name in kinds})

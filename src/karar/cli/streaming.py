@@ -8,8 +8,8 @@ from karar.messages.options import DoesNotApply
 from karar.messages.streaming import NeedsAllRows, TooLargeForMemory
 from karar.passes.spill import Threads
 from karar.tables.atomic import matching_files
+from karar.tables.files import POLARS_FAULTS, InputFile, reading_errors
 from karar.tables.parquet import unpacked_bytes
-from karar.tables.sources import POLARS_FAULTS, Source, reading_errors
 from karar.tables.workers import Workers
 
 LARGE_BYTES = 256_000_000
@@ -47,14 +47,14 @@ def _streamable_bytes(data: str) -> int:
     with reading_errors(data):
         files = [] if data == "-" else matching_files(data)
     for file in files:
-        source = Source(str(file), file)
-        with reading_errors(source.name, *POLARS_FAULTS):
-            if not (file.is_file() and source.can_stream()):
+        found = InputFile(str(file), file)
+        with reading_errors(found.name, *POLARS_FAULTS):
+            if not (file.is_file() and found.can_stream()):
                 return 0
-            if source.format() == "parquet":
+            if found.format() == "parquet":
                 total += unpacked_bytes(file)
             else:
-                total += file.stat().st_size * (GZIP_RATIO if source.is_gzipped() else 1)
+                total += file.stat().st_size * (GZIP_RATIO if found.is_gzipped() else 1)
     return total
 
 

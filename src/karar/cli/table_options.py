@@ -13,8 +13,8 @@ from karar.messages.streaming import SampleDrawn
 from karar.messages.tables import NeededColumn, NotAFeature, TwoRoles
 
 if TYPE_CHECKING:
-    from karar.tables.form import Form, Kind, Role, Settings
-    from karar.tables.reading import Table
+    from karar.tables.form import Form, InputKind, Overrides, Role
+    from karar.tables.reading import TypedCells
     from karar.tables.workers import Workers
 
 Data = Annotated[
@@ -49,10 +49,10 @@ class TableOptions:
     ] = None
     scheduler: Annotated[str | None, _option("ADDRESS", "Work on this Dask cluster.")] = None
 
-    def settings(self) -> "Settings":
-        from karar.tables.form import Settings
+    def overrides(self) -> "Overrides":
+        from karar.tables.form import Overrides
 
-        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+        return Overrides(**{field.name: getattr(self, field.name) for field in fields(Overrides)})
 
     def workers(self, data: str, streams: bool) -> "Workers | None":
         from karar.cli.streaming import workers_for
@@ -60,7 +60,7 @@ class TableOptions:
         streams = streams or self.sample is not None
         return workers_for(data, self.stream, self.scheduler, streams=streams)
 
-    def sampled(self, read: "Table") -> "Table":
+    def sampled(self, read: "TypedCells") -> "TypedCells":
         if self.sample is None:
             return read
         from karar.passes.scan import sample_of
@@ -91,10 +91,10 @@ class ColumnOptions:
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingTable:
     """A table to learn from. `frame` and `whole` are Polars frames or, if it streams, `Scan`s."""
 
-    table: "Table"
+    table: "TypedCells"
     kept: dict[str, str]  # each kept column's name in the frame, by the name it was asked for
     roles: "dict[str, Role]"
 
@@ -134,7 +134,7 @@ def training_table(
     keep: Iterable[str | None] = (),
     *,
     streams: bool = True,
-) -> Training:
+) -> TrainingTable:
     """Read DATA. `keep` names the columns with another job, such as the target and the weights.
 
     Unless `streams`, the rows are in memory, and a table too large for that is refused.
@@ -144,36 +144,36 @@ def training_table(
     from karar.tables.reading import load, typed
     from karar.tables.spellings import note_gap_words
 
-    settings, workers = table.settings(), table.workers(data, streams)
+    overrides, workers = table.overrides(), table.workers(data, streams)
     with activity(say("Reading")):
-        cells = load(data, settings, columns.may_be_float, workers=workers)
+        cells = load(data, overrides, columns.may_be_float, workers=workers)
         names = cells.batches.columns
         kept = {name: find_column(name, names) for name in keep if name is not None}
         roles = column_roles(names, columns, kept.values())
-        read = table.sampled(typed(cells, settings, Request(roles)))
+        read = table.sampled(typed(cells, overrides, Request(roles)))
         for name in kept.values():
             note_gap_words(read.batches.select([name]))
-    return Training(read, kept, roles)
+    return TrainingTable(read, kept, roles)
 
 
 def scoring_table(
     data: str,
     table: TableOptions,
-    kinds: "Mapping[str, Kind]",
+    kinds: "Mapping[str, InputKind]",
     *,
     levels: Mapping[str, Collection[str]] | None = None,
     trained_on: str | None = None,
     keep: Iterable[str | None] = (),
     streams: bool = False,
-) -> "Table":
+) -> "TypedCells":
     """Read DATA for a model; see `read_for_model` and `training_table`."""
     from karar.tables.reading import read_for_model
 
     kept = [name for name in keep if name is not None]
-    settings, workers = table.settings(), table.workers(data, streams)
+    overrides, workers = table.overrides(), table.workers(data, streams)
     with activity(say("Reading")):
         read = read_for_model(
-            data, kinds, settings, levels=levels, trained_on=trained_on, keep=kept, workers=workers
+            data, kinds, overrides, levels=levels, trained_on=trained_on, keep=kept, workers=workers
         )
         return table.sampled(read)
 

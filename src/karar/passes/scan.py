@@ -22,7 +22,7 @@ from karar.tables import reading
 from karar.tables.atomic import PathLike
 from karar.tables.batches import Batches, kept_batch, unchanged
 from karar.tables.dates import DateOrder
-from karar.tables.form import Settings
+from karar.tables.form import Overrides
 from karar.tables.frames import polars_type
 from karar.tables.labels import find_column
 from karar.tables.workers import Job, Workers
@@ -98,25 +98,25 @@ def scan(
     path : A file, a glob of files with the same columns, or a Polars LazyFrame.
     client : A `dask.distributed.Client`, whose workers then read the files and do the work.
     """
-    settings = Settings(None, encoding, separator, decimal, date_order, header_row)
+    overrides = Overrides(None, encoding, separator, decimal, date_order, header_row)
     if isinstance(path, pl.LazyFrame):
         named = {"categorical": categorical, "numeric": numeric, "text": text}
-        for option, value in {"client": client, **asdict(settings), **named}.items():
+        for option, value in {"client": client, **asdict(overrides), **named}.items():
             if value not in (None, (), []):
                 raise OptionForFiles(option=option)
         return _scan_query(path)
     with activity(say("Reading")):
         workers = _workers(client)
-        return scan_of(reading.read_as_named(path, settings, categorical, numeric, text, workers))
+        return scan_of(reading.read_as_named(path, overrides, categorical, numeric, text, workers))
 
 
-def scan_of(table: reading.Table) -> Scan:
+def scan_of(table: reading.TypedCells) -> Scan:
     """Parquet is read afresh for each pass. Text costs more to type, so that is done once."""
     with activity(say("Reading")):
         return Scan(table.batches.kept() if table.form.format == "csv" else table.batches)
 
 
-def frame_or_scan(table: reading.Table) -> pl.DataFrame | Scan:
+def frame_or_scan(table: reading.TypedCells) -> pl.DataFrame | Scan:
     """For a single pass over the rows, wherever they are."""
     return table.frame if table.batches.in_memory else Scan(table.batches)
 

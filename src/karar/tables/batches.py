@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from karar.tables.sources import Stamp
+from karar.tables.files import Stamp
 from karar.tables.workers import Job, Kept, Workers
 
 T = TypeVar("T")

@@ -16,11 +16,11 @@ from karar.messages.tables import CannotRead
 from karar.tables.batches import Batches, kept_batch
 from karar.tables.body import body, without_repeats
 from karar.tables.dialect import Dialect, check_last_line, check_lines, find_dialect
-from karar.tables.form import Cells, Settings
+from karar.tables.files import InputFile, Stamp
+from karar.tables.form import Cells, Overrides
 from karar.tables.identifiers import named_like_code, named_like_identifier
 from karar.tables.labels import Picker
 from karar.tables.numerals import Digits
-from karar.tables.sources import Source, Stamp
 from karar.tables.workers import Job, Keeper, Workers
 
 _POINTED = re.compile(f"-?(?:{Digits.POINT.value})")
@@ -32,33 +32,35 @@ _DECODED_BLOCKS, BATCH_BLOCKS, REMOTE_BATCH_BLOCKS = 64, 256, 1024
 _LONGEST_CELL_LINES = 100_000
 
 # From a file, and the columns to parse as floats, to its cells.
-Parser = Callable[[Source, Dialect, Collection[str]], Batches]
+Parser = Callable[[InputFile, Dialect, Collection[str]], Batches]
 
 
-def parse_whole(source: Source, dialect: Dialect, floats: Collection[str]) -> Batches:
+def parse_whole(file: InputFile, dialect: Dialect, floats: Collection[str]) -> Batches:
     parse = partial(_parse_text, dialect, floats)
     if dialect.encoding.startswith("utf-8") and not dialect.bare_returns:
-        return Batches.of(parse(source.whole(), dialect.skipped_lines))
+        return Batches.of(parse(file.whole(), dialect.skipped_lines))
     with ThreadPoolExecutor(1) as parser:  # One batch is parsed as the next is decoded.
-        texts = _utf8_batches(source, dialect, _DECODED_BLOCKS)
+        texts = _utf8_batches(file, dialect, _DECODED_BLOCKS)
         return Batches.of(pl.concat(parser.map(parse, texts)))
 
 
 def parse_on(
-    workers: Workers, keep: Keeper, source: Source, dialect: Dialect, floats: Collection[str]
+    workers: Workers, keep: Keeper, file: InputFile, dialect: Dialect, floats: Collection[str]
 ) -> Batches:
-    origin, parse = Stamp.of(source), partial(_parse_text, dialect, floats)
-    file = Job(origin, (Stamp.source,))
+    origin, parse = Stamp.of(file), partial(_parse_text, dialect, floats)
+    opened = Job(origin, (Stamp.file,))
     try:
         if not workers.remote:
-            kept = keep(map(Job, _utf8_batches(source, dialect, BATCH_BLOCKS)), parse)
-        elif source.is_gzipped():  # It cannot be entered in the middle.
+            kept = keep(map(Job, _utf8_batches(file, dialect, BATCH_BLOCKS)), parse)
+        elif file.is_gzipped():  # It cannot be entered in the middle.
             whole = partial(parse_whole, dialect=dialect, floats=floats)
-            kept = keep([file.then(whole)], Batches.collect)
+            kept = keep([opened.then(whole)], Batches.collect)
         else:
             blocks = REMOTE_BATCH_BLOCKS
-            [starts] = workers.each([file], partial(_batch_starts, dialect, blocks))
-            kept = keep([file.then(partial(_batch_at, dialect, blocks, s)) for s in starts], parse)
+            [starts] = workers.each([opened], partial(_batch_starts, dialect, blocks))
+            kept = keep(
+                [opened.then(partial(_batch_at, dialect, blocks, s)) for s in starts], parse
+            )
     finally:
         origin.check()
     blank = pl.DataFrame(schema=_schema(dialect, floats))
@@ -66,20 +68,20 @@ def parse_on(
 
 
 def read_delimited(
-    source: Source,
-    settings: Settings,
+    file: InputFile,
+    overrides: Overrides,
     may_be_float: Picker,
     parse: Parser = parse_whole,
 ) -> Cells:
     """Cells as text; but plain decimals come as floats in the columns that `may_be_float` picks."""
-    dialect = find_dialect(source, settings)
+    dialect = find_dialect(file, overrides)
     floats = (
-        [] if settings.decimal == "," else _plain_decimals(dialect, may_be_float(dialect.names))
+        [] if overrides.decimal == "," else _plain_decimals(dialect, may_be_float(dialect.names))
     )
-    cells = _parsed(parse, source, dialect, floats)
+    cells = _parsed(parse, file, dialect, floats)
     rows = body(cells, dialect.header)
     if _ends_short(dialect, cells, rows):
-        check_last_line(source, dialect)
+        check_last_line(file, dialect)
     has_floats = pl.Float64 in cells.blank.dtypes
     return Cells(rows, replace(dialect.form, decimal=".") if has_floats else dialect.form)
 
@@ -97,14 +99,14 @@ def _plain_decimals(dialect: Dialect, allowed: Collection[str]) -> list[str]:
     ]
 
 
-def _parsed(parse: Parser, source: Source, dialect: Dialect, floats: Collection[str]) -> Batches:
+def _parsed(parse: Parser, file: InputFile, dialect: Dialect, floats: Collection[str]) -> Batches:
     if floats:
         with suppress(CannotRead):  # A later cell, such as `NA`, has to be typed from its text.
-            return parse(source, dialect, floats)
+            return parse(file, dialect, floats)
     try:
-        return parse(source, dialect, ())
+        return parse(file, dialect, ())
     except CannotRead:
-        check_lines(source, dialect)
+        check_lines(file, dialect)
         raise
 
 
@@ -145,24 +147,24 @@ def _parse_text(
     return without_repeats(cells, dialect.header)
 
 
-def _utf8_batches(source: Source, dialect: Dialect, blocks: int) -> Iterator[bytes]:
+def _utf8_batches(file: InputFile, dialect: Dialect, blocks: int) -> Iterator[bytes]:
     """The text below the header, so many blocks of whole rows at a time."""
-    with dialect.open_rows(source) as text:
+    with dialect.open_rows(file) as text:
         yield _next_batch(text, blocks)
         yield from iter(partial(_next_batch, text, blocks), b"")
 
 
-def _batch_starts(dialect: Dialect, blocks: int, source: Source) -> list[int]:
+def _batch_starts(dialect: Dialect, blocks: int, file: InputFile) -> list[int]:
     """Where each of `_utf8_batches` begins, so that `_batch_at` can read them in any order."""
-    with dialect.open_rows(source) as text:
+    with dialect.open_rows(file) as text:
         starts = [text.tell()]
         while _next_batch(text, blocks):
             starts.append(text.tell())
     return starts[:-1] or starts
 
 
-def _batch_at(dialect: Dialect, blocks: int, start: int, source: Source) -> bytes:
-    with dialect.open_rows(source) as text:
+def _batch_at(dialect: Dialect, blocks: int, start: int, file: InputFile) -> bytes:
+    with dialect.open_rows(file) as text:
         text.seek(start)
         return _next_batch(text, blocks)
 

@@ -21,8 +21,8 @@ from karar.messages.tables import (
     WrongEncoding,
 )
 from karar.tables import layout
-from karar.tables.form import Form, Settings
-from karar.tables.sources import Source
+from karar.tables.files import InputFile
+from karar.tables.form import Form, Overrides
 
 # With the Western, Greek or Cyrillic code pages listed too, short Turkish files are misread.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1254"]
@@ -48,34 +48,34 @@ class Dialect:
     first_rows: list[list[str]]
 
     @contextmanager
-    def open_rows(self, source: Source) -> Iterator[IO[str]]:
+    def open_rows(self, file: InputFile) -> Iterator[IO[str]]:
         """The text below the header, in lines that end as Polars expects."""
-        with _open_text(source, self.encoding, None if self.bare_returns else "\n") as text:
+        with _open_text(file, self.encoding, None if self.bare_returns else "\n") as text:
             for _ in range(self.skipped_lines):
                 text.readline()
             yield text
 
 
-def find_dialect(source: Source, settings: Settings) -> Dialect:
-    encoding = codecs.lookup(settings.encoding or _detect_encoding(source)).name
-    above = settings.header_row or 0
-    with _open_text(source, encoding) as text:
+def find_dialect(file: InputFile, overrides: Overrides) -> Dialect:
+    encoding = codecs.lookup(overrides.encoding or _detect_encoding(file)).name
+    above = overrides.header_row or 0
+    with _open_text(file, encoding) as text:
         lines = list(itertools.islice(text, above + _SEPARATOR_LINES))
         if any("\0" in line for line in lines):  # No text has it; UTF-16 read as UTF-8 does.
-            raise UnicodeError if settings.encoding else UnknownFormat(path=source.name)
-        separator = settings.separator or _detect_separator(lines[-_SEPARATOR_LINES:])
-        records = _records(itertools.chain(lines, text), separator, source.name)
+            raise UnicodeError if overrides.encoding else UnknownFormat(path=file.name)
+        separator = overrides.separator or _detect_separator(lines[-_SEPARATOR_LINES:])
+        records = _records(itertools.chain(lines, text), separator, file.name)
         head = list(itertools.islice(records, above + layout.HEAD_ROWS))
         line_ends = text.newlines if isinstance(text.newlines, tuple) else (text.newlines,)
     rows = [row for _, row in head]
-    at = layout.find_header(rows, source.name, settings.header_row)
+    at = layout.find_header(rows, file.name, overrides.header_row)
     width = max(map(len, rows[at:]))
     header = layout.numbered_names(width) if at is None else rows[at]
     for line, row in head[at:]:
         if any(map(_QUOTED_AFTER_SPACE.fullmatch, row)):
-            raise StrayQuote(path=source.name, line=line)
-        _check_width(row, len(header), line, source.name, separator)
-    form = Form(source.name, "csv", encoding, separator, header_row=None if at is None else at + 1)
+            raise StrayQuote(path=file.name, line=line)
+        _check_width(row, len(header), line, file.name, separator)
+    form = Form(file.name, "csv", encoding, separator, header_row=None if at is None else at + 1)
     return Dialect(
         form,
         encoding,
@@ -88,10 +88,10 @@ def find_dialect(source: Source, settings: Settings) -> Dialect:
     )
 
 
-def check_lines(source: Source, dialect: Dialect) -> None:
+def check_lines(file: InputFile, dialect: Dialect) -> None:
     """Name the first line that breaks the format. Polars names none when it refuses a file."""
-    path, separator, skipped = source.name, dialect.separator, dialect.skipped_lines
-    with dialect.open_rows(source) as text:
+    path, separator, skipped = file.name, dialect.separator, dialect.skipped_lines
+    with dialect.open_rows(file) as text:
         lines, copy = itertools.tee(text)
         start = skipped
         for end, row in _records(lines, separator, path, skipped):
@@ -101,9 +101,9 @@ def check_lines(source: Source, dialect: Dialect) -> None:
             start = end
 
 
-def check_last_line(source: Source, dialect: Dialect) -> None:
+def check_last_line(file: InputFile, dialect: Dialect) -> None:
     """A short last row with no line break after it is a copy that broke off."""
-    with source.open() as stream:
+    with file.open() as stream:
         mark = stream.read(4)  # The byte-order mark, if there is one, says how to decode the end.
         stream.seek(max(4, (stream.seek(0, io.SEEK_END) - _SAMPLE_LENGTH) // 4 * 4))
         text = (mark + stream.read()).decode(dialect.encoding, errors="replace")
@@ -111,23 +111,23 @@ def check_last_line(source: Source, dialect: Dialect) -> None:
     count, width = len(next(csv.reader([line], delimiter=dialect.separator))), len(dialect.header)
     is_whole_line = line.count('"') % 2 == 0 and len(line) < _SAMPLE_LENGTH / 8
     if is_whole_line and 0 < count < width:
-        raise CutShort(path=source.name, cells=count, columns=width)
+        raise CutShort(path=file.name, cells=count, columns=width)
 
 
 @contextmanager
 def _open_text(
-    source: Source, encoding: str, newline: str | None = None
+    file: InputFile, encoding: str, newline: str | None = None
 ) -> Iterator[io.TextIOWrapper]:
     codec = "utf-8-sig" if encoding == "utf-8" else encoding
     try:
-        with io.TextIOWrapper(source.open(), codec, newline=newline) as text:
+        with io.TextIOWrapper(file.open(), codec, newline=newline) as text:
             yield text
     except UnicodeError as error:
-        raise WrongEncoding(path=source.name, encoding=encoding) from error
+        raise WrongEncoding(path=file.name, encoding=encoding) from error
 
 
-def _detect_encoding(source: Source) -> str:
-    with source.open() as stream:
+def _detect_encoding(file: InputFile) -> str:
+    with file.open() as stream:
         found = chardet.detect(
             stream.read(_ENCODING_BYTES),
             max_bytes=_ENCODING_BYTES,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from karar.tables.batches import Batches
 
 Format = Literal["csv", "excel", "parquet", "spss", "stata"]
-Kind = Literal["number", "category", "text"]
+InputKind = Literal["number", "category", "text"]
 
 _FORMAT_NAMES = {
     "csv": "CSV",
@@ -36,7 +36,7 @@ MAX_HEADER_ROW = 10_000
 
 
 @dataclass
-class Settings:
+class Overrides:
     """Overrides of what is otherwise found from the file."""
 
     sheet: str | int | None = None

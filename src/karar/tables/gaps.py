@@ -18,10 +18,10 @@ _GAP_WORDS = frozenset(
 )
 _NON_ANSWER = re.compile(
     fold_case(
-        r"\b(?:refus|declined|missing$|unknown|do ?n.?t know|no (?:answer|response|data)|inapplicable"
-        r"|not (?:applicable|answered|asked|available|known|recorded|stated)|(?:dk|iap|na|n/a)$"
-        "|bilmiyor|bilinmiyor|bilinmeyen|cevapsız|yanıtsız|(?:cevap|yanıt|fikri|fikrim) (?:yok|verme)"
-        "|reddet|belirtilme|(?:kayıp|eksik)(?: veri| değer)?$)"
+        r"\b(?:refus|declined|missing$|unknown|do ?n.?t know|no (?:answer|response|data)"
+        "|inapplicable|not (?:applicable|answered|asked|available|known|recorded|stated)"
+        "|(?:dk|iap|na|n/a)$|bilmiyor|bilinmiyor|bilinmeyen|cevapsız|yanıtsız|reddet|belirtilme"
+        "|(?:cevap|yanıt|fikri|fikrim) (?:yok|verme)|(?:kayıp|eksik)(?: veri| değer)?$)"
     )
 )
 _TRUTHS = {"true": True, "false": False}

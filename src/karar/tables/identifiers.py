@@ -48,7 +48,7 @@ def named_like_identifier(name: str) -> bool:
 
 
 def named_like_code(name: str) -> bool:
-    """Whether the name says that its numbers stand for categories, as `İl Kodu` and `Şube No` do."""
+    """Whether the name says that its numbers are categories, as `İl Kodu` and `Şube No` do."""
     words = _split(name)
     return bool(words) and words[-1] in (_CODE_WORDS | _KEY_WORDS if words[1:] else _CODE_WORDS)
 

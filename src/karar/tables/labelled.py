@@ -11,32 +11,32 @@ from karar.messages import note
 from karar.messages.tables import CodeReadAsMissing, OutlyingCode
 from karar.tables import layout
 from karar.tables.batches import Batches
-from karar.tables.form import NUMBER_ROLES, Cells, Form, Format, Role, Settings
+from karar.tables.files import InputFile, reading_errors
+from karar.tables.form import NUMBER_ROLES, Cells, Form, Format, Overrides, Role
 from karar.tables.gaps import is_non_answer
 from karar.tables.labels import label_key, tidy
-from karar.tables.sources import Source, reading_errors
 from karar.tables.stored import whole_as_integers
 
 
-def read_labelled(source: Source, file_format: Format, settings: Settings) -> Cells:
+def read_labelled(file: InputFile, file_format: Format, overrides: Overrides) -> Cells:
     """pyreadstat nulls the values that the file declares missing."""
     import pyreadstat
 
     read = pyreadstat.read_sav if file_format == "spss" else pyreadstat.read_dta
-    content = source.whole()
+    content = file.whole()
     damage = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
-    with reading_errors(source.name, *damage):
+    with reading_errors(file.name, *damage):
         frame, about = read(
             content if isinstance(content, Path) else io.BytesIO(content),
-            encoding=settings.encoding,
+            encoding=overrides.encoding,
             output_format="polars",
         )
     names = layout.column_names(frame.columns, frame.width)
     renamed = dict(zip(frame.columns, names, strict=True))
     cells = pl.DataFrame([_plain(values) for values in frame.rename(renamed)])
     labels = {renamed[name]: labels for name, labels in about.variable_value_labels.items()}
-    encoding = settings.encoding or about.file_encoding
-    return Cells(Batches.of(cells), Form(source.name, file_format, encoding), labels)
+    encoding = overrides.encoding or about.file_encoding
+    return Cells(Batches.of(cells), Form(file.name, file_format, encoding), labels)
 
 
 def with_labels(values: pl.Series, labels: Mapping[Any, str], role: Role) -> pl.Series:

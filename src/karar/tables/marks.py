@@ -10,8 +10,8 @@ from karar.messages.tables import (
     MixedDecimalMarks,
     MixedUnits,
 )
+from karar.tables.census import Census
 from karar.tables.dates import DateOrder
-from karar.tables.evidence import Evidence
 from karar.tables.numerals import AMBIGUOUS, PERCENT, PROVES, Numeral
 
 
@@ -36,13 +36,13 @@ class Marks:
         marks = self.trained_on
         return marks[1] if marks and marks[0] == self.separator else None
 
-    def decimal_of(self, column: str, evidence: Evidence) -> str:
+    def decimal_of(self, column: str, census: Census) -> str:
         """The mark to read one column by, or an error that says why none is safe."""
-        _check_one_unit(column, evidence)
-        own = proofs(evidence)
+        _check_one_unit(column, census)
+        own = proofs(census)
         if self.given:
-            for mark in own.keys() - {self.given}:
-                raise AgainstDecimal(column=column, value=own[mark], decimal=self.given)
+            for other in own.keys() - {self.given}:
+                raise AgainstDecimal(column=column, value=own[other], decimal=self.given)
         if len(own) > 1:
             raise MixedDecimalMarks(column=column, point=own["."], comma=own[","])
         if settled := self.given or next(iter(own), None):
@@ -50,59 +50,59 @@ class Marks:
         # Commas separate cells where points are decimal.
         implied = "." if self.separator == "," and "," not in self.proven else None
         mark = self.decimal or implied
-        for numeral in evidence.numerals:
-            if numeral.digits in AMBIGUOUS and not self._settles(mark, numeral, evidence):
-                raise AmbiguousNumber(column=column, value=evidence.examples[numeral].strip())
+        for numeral in census.numerals:
+            if numeral.digits in AMBIGUOUS and not self._settles(mark, numeral, census):
+                raise AmbiguousNumber(column=column, value=census.examples[numeral].strip())
         return mark or "."
 
-    def _settles(self, mark: str | None, numeral: Numeral, evidence: Evidence) -> bool:
+    def _settles(self, mark: str | None, numeral: Numeral, census: Census) -> bool:
         """Another column's `2025.01` may be a period or a code, so it is not always enough."""
         if mark is None:
             return False
         if mark != AMBIGUOUS[numeral.digits] or mark == self.remembered:
             return True
-        return not (_looks_grouped(evidence) or (mark, self.separator) == (".", ";"))
+        return not (_looks_grouped(census) or (mark, self.separator) == (".", ";"))
 
 
-def proofs(evidence: Evidence) -> dict[str, str]:
+def proofs(census: Census) -> dict[str, str]:
     """Each decimal mark that the column shows beyond doubt, with a cell that shows it."""
     return {
-        PROVES[numeral.digits]: evidence.examples[numeral].strip()
-        for numeral in evidence.numerals
+        PROVES[numeral.digits]: census.examples[numeral].strip()
+        for numeral in census.numerals
         if numeral.digits in PROVES
     }
 
 
-def date_order(evidence: Evidence, file: Mapping[str, Evidence]) -> DateOrder | None:
+def date_order(census: Census, file: Mapping[str, Census]) -> DateOrder | None:
     """The only order that the column's dates allow, or else that all the file's dates do."""
-    if not any(style.order_is_open for style in evidence.date_styles):
+    if not any(style.order_is_open for style in census.date_styles):
         return "dmy"
-    ruled_out = evidence.ruled_out or set().union(*(other.ruled_out for other in file.values()))
+    ruled_out = census.ruled_out or set().union(*(other.ruled_out for other in file.values()))
     if len(ruled_out) != 1:
         return None
     return "mdy" if "dmy" in ruled_out else "dmy"
 
 
-def _looks_grouped(evidence: Evidence) -> bool:
+def _looks_grouped(census: Census) -> bool:
     """Whoever writes 12.500 with three decimals does not write a bare 950 beside it."""
-    if evidence.spellings is None:
-        return any(evidence.integer_range or ())
-    return any(re.search("[.,][0-9]{2}0(?![0-9])", cell) for cell in evidence.spellings) and any(
-        re.fullmatch("[^0-9]*[1-9][0-9]{0,2}[^0-9]*", cell) for cell in evidence.spellings
+    if census.spellings is None:
+        return any(census.integer_range or ())
+    return any(re.search("[.,][0-9]{2}0(?![0-9])", cell) for cell in census.spellings) and any(
+        re.fullmatch("[^0-9]*[1-9][0-9]{0,2}[^0-9]*", cell) for cell in census.spellings
     )
 
 
-def _check_one_unit(column: str, evidence: Evidence) -> None:
+def _check_one_unit(column: str, census: Census) -> None:
     """A bare 12 may be 12 TL, but beside 15% it may be 12% or 1200%, and 2m may be millions."""
-    by_unit = {numeral.unit: numeral for numeral in evidence.numerals}
-    if not by_unit.keys() & {PERCENT, "m"} or _bare_cells_are_zero(evidence):
+    by_unit = {numeral.unit: numeral for numeral in census.numerals}
+    if not by_unit.keys() & {PERCENT, "m"} or _bare_cells_are_zero(census):
         by_unit.pop("", None)
     if len(by_unit) > 1:
-        values = [evidence.examples[numeral].strip() for numeral in by_unit.values()]
+        values = [census.examples[numeral].strip() for numeral in by_unit.values()]
         raise MixedUnits(column=column, values=sorted(values))
 
 
-def _bare_cells_are_zero(evidence: Evidence) -> bool:
-    bare = sum(evidence.styles[numeral] for numeral in evidence.numerals if not numeral.unit)
-    zeros = evidence.spellings["0"] if evidence.spellings else 0
+def _bare_cells_are_zero(census: Census) -> bool:
+    bare = sum(census.styles[numeral] for numeral in census.numerals if not numeral.unit)
+    zeros = census.spellings["0"] if census.spellings else 0
     return bare == zeros

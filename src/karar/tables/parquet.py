@@ -12,23 +12,23 @@ from karar.messages import note
 from karar.messages.tables import OrderLost
 from karar.tables import layout
 from karar.tables.batches import Batch, Batches
+from karar.tables.files import POLARS_FAULTS, InputFile, Stamp, reading_errors
 from karar.tables.form import Cells, Form
-from karar.tables.sources import POLARS_FAULTS, Source, Stamp, reading_errors
 from karar.tables.workers import Job, Workers
 
 BATCH_BYTES = 1 << 26
 MAX_BATCH_ROWS = 1 << 20
 
 
-def read_parquet(source: Source) -> Cells:
-    with reading_errors(source.name, *POLARS_FAULTS):
-        content = source.whole()
+def read_parquet(file: InputFile) -> Cells:
+    with reading_errors(file.name, *POLARS_FAULTS):
+        content = file.whole()
         cells = Batches.of(pl.read_parquet(content, glob=False))
-        return _tidied(cells, source, content)
+        return _tidied(cells, file, content)
 
 
-def stream_parquet(source: Source, workers: Workers) -> Cells:
-    origin = Stamp.of(source)
+def stream_parquet(file: InputFile, workers: Workers) -> Cells:
+    origin = Stamp.of(file)
     with origin.watched():
         whole = _scanned(origin.path)
         height, blank = whole.select(pl.len()).collect().item(), whole.clear().collect()
@@ -41,7 +41,7 @@ def stream_parquet(source: Source, workers: Workers) -> Cells:
             )
             for start in range(0, max(height, 1), rows)
         ]
-        return _tidied(Batches(items, blank, workers), source, origin.path)
+        return _tidied(Batches(items, blank, workers), file, origin.path)
 
 
 def unpacked_bytes(path: Path) -> int:
@@ -61,13 +61,13 @@ def _batch_rows(row_bytes: float) -> int:
     return min(1 << max(rows.bit_length() - 1, 0), MAX_BATCH_ROWS)
 
 
-def _tidied(cells: Batches, source: Source, content: Path | bytes) -> Cells:
-    for name, levels in _pandas_orders(source, content, cells.blank).items():
+def _tidied(cells: Batches, file: InputFile, content: Path | bytes) -> Cells:
+    for name, levels in _pandas_orders(file, content, cells.blank).items():
         cells = cells.changed(partial(_ordered, cells.columns.index(name), levels))
     names = layout.column_names(cells.columns, len(cells.columns))
     if names != cells.columns:
         cells = cells.changed(methodcaller("rename", dict(zip(cells.columns, names, strict=True))))
-    return Cells(cells, Form(source.name, "parquet"))
+    return Cells(cells, Form(file.name, "parquet"))
 
 
 def _ordered(position: int, levels: list[str], cells: pl.DataFrame) -> pl.DataFrame:
@@ -75,7 +75,7 @@ def _ordered(position: int, levels: list[str], cells: pl.DataFrame) -> pl.DataFr
 
 
 def _pandas_orders(
-    source: Source, content: Path | bytes, blank: pl.DataFrame
+    file: InputFile, content: Path | bytes, blank: pl.DataFrame
 ) -> dict[str, list[str]]:
     """The levels of ordered categoricals. Polars does not give a column's stored dictionary."""
     coded = {name for name, dtype in blank.schema.items() if dtype == pl.Categorical}
@@ -92,6 +92,6 @@ def _pandas_orders(
         return {}
     from pyarrow.parquet import ParquetFile
 
-    with source.open() as stream:
+    with file.open() as stream:
         first = next(ParquetFile(stream).iter_batches(1, columns=ordered), None)
     return {} if first is None else {n: first[n].dictionary.to_pylist() for n in ordered}

@@ -1,4 +1,4 @@
-"""Decide each column's type from the evidence of all rows, as expressions that fit any batch."""
+"""Decide each column's type from the census of all rows, as expressions that fit any batch."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,9 +18,9 @@ from karar.messages.tables import (
 )
 from karar.tables import spellings
 from karar.tables.carried import Amounts
+from karar.tables.census import Census
 from karar.tables.dates import DateOrder, dates_from_numbers, days_since_1970, read_dates
-from karar.tables.evidence import Evidence
-from karar.tables.form import Form, Role, Settings
+from karar.tables.form import Form, Overrides, Role
 from karar.tables.gaps import truth_of
 from karar.tables.identifiers import named_like_code, named_like_date, named_like_identifier
 from karar.tables.marks import Marks, date_order, proofs
@@ -56,19 +56,19 @@ class Plan:
 
 def decide(
     schema: Mapping[str, pl.DataType],
-    evidence: Mapping[str, Evidence],
+    census: Mapping[str, Census],
     form: Form,
-    settings: Settings,
+    overrides: Overrides,
     request: Request,
 ) -> Plan:
     declared = form.format not in ("csv", "excel")
-    verdicts = {name: judge(name, evidence[name], declared_text=declared) for name in evidence}
-    marks = _marks(evidence, verdicts, form, settings, request)
+    verdicts = {name: judge(name, census[name], declared_text=declared) for name in census}
+    marks = _marks(census, verdicts, form, overrides, request)
     columns, carried = {}, {}
     for name, dtype in schema.items():
-        if name in evidence:
-            order = settings.date_order or date_order(evidence[name], evidence)
-            text = _TextColumn(name, evidence[name], verdicts[name], marks, order)
+        if name in census:
+            order = overrides.date_order or date_order(census[name], census)
+            text = _TextColumn(name, census[name], verdicts[name], marks, order)
             typed = text.in_role(request.role(name), request.levels.get(name))
             if request.role(name) is Role.CARRIED and (amounts := text.amounts()):
                 carried[name] = amounts
@@ -79,20 +79,20 @@ def decide(
 
 
 def _marks(
-    evidence: Mapping[str, Evidence],
+    census: Mapping[str, Census],
     verdicts: Mapping[str, Verdict],
     form: Form,
-    settings: Settings,
+    overrides: Overrides,
     request: Request,
 ) -> Marks:
     witnesses = {
-        name: proofs(evidence[name]).keys()
+        name: proofs(census[name]).keys()
         for name, verdict in verdicts.items()
         if verdict is Verdict.NUMBERS
         and request.role(name) not in (Role.CATEGORY, Role.MODEL_LEVELS, Role.TEXT)
         and not (named_like_identifier(name) or named_like_code(name))
     }
-    marks = Marks(settings.decimal, frozenset(), form.separator, request.trained_on)
+    marks = Marks(overrides.decimal, frozenset(), form.separator, request.trained_on)
     proven = frozenset(form.decimal or ()).union(*witnesses.values())
     used = (shown for name, shown in witnesses.items() if request.role(name) is not Role.CARRIED)
     if marks.remembered and not (form.decimal or any(used)):
@@ -103,7 +103,7 @@ def _marks(
 @dataclass(frozen=True)
 class _TextColumn:
     name: str
-    evidence: Evidence
+    census: Census
     verdict: Verdict
     marks: Marks
     order: DateOrder | None
@@ -123,7 +123,7 @@ class _TextColumn:
             case Role.MODEL_LEVELS:
                 return self._model_levels(levels)
             case Role.TEXT:
-                return spellings.as_typed(self.cells, self.evidence)
+                return spellings.as_typed(self.cells, self.census)
             case Role.CARRIED:
                 return self._carried()
         if role is Role.FOUND:
@@ -136,7 +136,7 @@ class _TextColumn:
 
     def amounts(self) -> Amounts | None:
         """None unless the cells are bare numbers whose marks are not in doubt."""
-        numerals = self.evidence.numerals
+        numerals = self.census.numerals
         layouts = {numeral.digits for numeral in numerals}
         named = named_like_identifier(self.name) or named_like_code(self.name)
         if (
@@ -147,7 +147,7 @@ class _TextColumn:
         ):
             return None
         try:
-            decimal = self.marks.decimal_of(self.name, self.evidence)
+            decimal = self.marks.decimal_of(self.name, self.census)
         except KararError:
             return None  # Nothing depends on what an unused column means, so it stays as typed.
         marked = Digits.POINT_GROUPED in layouts or decimal == ","
@@ -179,11 +179,11 @@ class _TextColumn:
         if self.verdict is Verdict.TRUTHS:
             return self._truths().cast(pl.Float64)
         if self.verdict is Verdict.DATES:
-            if self.order is None or self.order in self.evidence.ruled_out:
+            if self.order is None or self.order in self.census.ruled_out:
                 raise AmbiguousDate(column=self.name, value=self._open_date())
             if strays := self._strays():
                 raise WordsForDates(column=self.name, words=strays)
-            return read_dates(self.cells, self.evidence.date_styles, self.order)
+            return read_dates(self.cells, self.census.date_styles, self.order)
         if strays := self._strays():
             raise WordsForNumbers(column=self.name, words=strays)
         return self._numbers()
@@ -196,41 +196,41 @@ class _TextColumn:
         return self._labels(gaps_missing=self.verdict in (Verdict.NUMBERS, Verdict.CODES))
 
     def _model_levels(self, levels: Collection[str] | None) -> pl.Expr:
-        changes = spellings.blanks(self.evidence)
-        cells = list(self.evidence.spellings or ())
+        changes = spellings.blanks(self.census)
+        cells = list(self.census.spellings or ())
         if levels is not None:
             changes |= spellings.toward_levels(cells, levels)
         known = levels is not None and any(cell in levels for cell in cells if "," in cell)
-        if not known and (numbers := self._numbers_as_levels()) is not None:
-            return numbers
-        return spellings.as_typed(spellings.respelled(self.cells, changes), self.evidence)
+        if not known and self._numbers_as_levels() is not None:
+            return self._numbers()  # As text, 2.5 would reach a Turkish Excel as the 2nd of May.
+        return spellings.as_typed(spellings.respelled(self.cells, changes), self.census)
 
     def _carried(self) -> pl.Expr:
-        evidence = self.evidence
-        only_dates = self.verdict is Verdict.DATES and not self._strays() and not evidence.gaps
-        if only_dates and [style[:] for style in evidence.date_styles] == [("%Y-%m-%d", "")]:
-            return read_dates(self.cells, evidence.date_styles, "dmy")
-        return spellings.as_typed(self.cells, evidence)
+        census = self.census
+        only_dates = self.verdict is Verdict.DATES and not self._strays() and not census.gaps
+        if only_dates and [style[:] for style in census.date_styles] == [("%Y-%m-%d", "")]:
+            return read_dates(self.cells, census.date_styles, "dmy")
+        return spellings.as_typed(self.cells, census)
 
     def _numbers(self) -> pl.Expr:
-        decimal = self.marks.decimal_of(self.name, self.evidence)
-        return read_numbers(self.cells, self.evidence.numerals, decimal)
+        decimal = self.marks.decimal_of(self.name, self.census)
+        return read_numbers(self.cells, self.census.numerals, decimal)
 
     def _truths(self) -> pl.Expr:
-        truths = {word: truth_of(word) for word in self.evidence.words}
+        truths = {word: truth_of(word) for word in self.census.words}
         return self.cells.replace_strict(truths, default=None, return_dtype=pl.Boolean)
 
     def _noted_dates(self) -> pl.Expr:
         if self.order is None:
             note(DayFirstAssumed(column=self.name, value=self._open_date()))
-        elif self.order in self.evidence.ruled_out:
+        elif self.order in self.census.ruled_out:
             raise AmbiguousDate(column=self.name, value=self._open_date())
         if strays := self._strays():
             note(UnreadDates(column=self.name, words=strays))
-        return read_dates(self.cells, self.evidence.date_styles, self.order or "dmy")
+        return read_dates(self.cells, self.census.date_styles, self.order or "dmy")
 
     def _numbered_dates(self) -> pl.Expr | None:
-        span = self.evidence.integer_range
+        span = self.census.integer_range
         if not (span and self._is_plain_integers() and named_like_date(self.name)):
             return None
         if (dates := dates_from_numbers(self._numbers(), *span)) is not None:
@@ -238,55 +238,55 @@ class _TextColumn:
         return dates
 
     def _labels(self, *, gaps_missing: bool) -> pl.Expr:
-        evidence = self.evidence
-        changes = dict.fromkeys(evidence.gaps) if gaps_missing else spellings.blanks(evidence)
-        if evidence.spellings is not None:
-            filled = {cell: n for cell, n in evidence.spellings.items() if cell not in changes}
+        census = self.census
+        changes = dict.fromkeys(census.gaps) if gaps_missing else spellings.blanks(census)
+        if census.spellings is not None:
+            filled = {cell: n for cell, n in census.spellings.items() if cell not in changes}
             changes |= spellings.merged_spellings(self.name, filled)
             if self.verdict is Verdict.CODES and not named_like_identifier(self.name):
                 changes |= spellings.restored_zeros(filled)
-        return spellings.as_typed(spellings.respelled(self.cells, changes), evidence)
+        return spellings.as_typed(spellings.respelled(self.cells, changes), census)
 
     def _numbers_as_levels(self) -> pl.Expr | None:
         """A dose of `2,5` is the level `2.5`, as in any other file; but 1.1 and 1.10 stay two."""
         commas = {Digits.COMMA, Digits.COMMA_GROUPED, Digits.AMBIGUOUS_COMMA}
         if self.verdict is not Verdict.NUMBERS or not any(
-            numeral.digits in commas and numeral.bare for numeral in self.evidence.numerals
+            numeral.digits in commas and numeral.bare for numeral in self.census.numerals
         ):
             return None
         try:
             levels = as_level_text(self._numbers(), pl.Float64())
         except KararError:
             return None
-        cells = [cell for cell in self.evidence.spellings or () if cell not in self.evidence.gaps]
+        cells = [cell for cell in self.census.spellings or () if cell not in self.census.gaps]
         distinct = pl.DataFrame({self.name: cells}, {self.name: pl.String}).select(
             levels.n_unique()
         )
         return levels if distinct.item() == len(cells) else None
 
     def _strays(self) -> list[str]:
-        evidence = self.evidence
-        odd = evidence.numerals if self.verdict is Verdict.DATES else evidence.date_styles
-        words = sorted(evidence.words, key=lambda word: (-evidence.words[word], word))
-        return words + [evidence.examples[style] for style in odd]
+        census = self.census
+        odd = census.numerals if self.verdict is Verdict.DATES else census.date_styles
+        words = sorted(census.words, key=lambda word: (-census.words[word], word))
+        return words + [census.examples[style] for style in odd]
 
     def _open_date(self) -> str:
-        style = next(style for style in self.evidence.date_styles if style.order_is_open)
-        return self.evidence.examples[style]
+        style = next(style for style in self.census.date_styles if style.order_is_open)
+        return self.census.examples[style]
 
     def _is_plain_integers(self) -> bool:
-        plain = self.evidence.numerals == [Numeral(Digits.INTEGER)]
+        plain = self.census.numerals == [Numeral(Digits.INTEGER)]
         return plain and self.verdict is Verdict.NUMBERS
 
     def _is_named_code(self) -> bool:
-        cells = self.evidence.spellings
+        cells = self.census.spellings
         return (
             named_like_code(self.name)
             and self._is_plain_integers()
             and cells is not None
-            and 2 < len(cells) - len(self.evidence.gaps) <= self.evidence.number_cells / 2
+            and 2 < len(cells) - len(self.census.gaps) <= self.census.number_cells / 2
         )
 
     def _is_identifier_in_floats(self) -> bool:
         """pandas writes 17.0 for an id once one cell of its column is empty."""
-        return named_like_identifier(self.name) and self.evidence.only_whole
+        return named_like_identifier(self.name) and self.census.only_whole

@@ -1,4 +1,4 @@
-"""Files to typed frames: load the cells, gather evidence on all rows, decide, and apply."""
+"""Files to typed frames: load the cells, take a census of all rows, decide, and apply."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +12,14 @@ from karar.messages.tables import EmptyFile, FilesDiffer, TwoRoles
 from karar.tables.atomic import PathLike
 from karar.tables.batches import Batches
 from karar.tables.carried import without_loss
+from karar.tables.census import gather, merge
 from karar.tables.dates import DateOrder
-from karar.tables.evidence import gather, merge
-from karar.tables.form import NUMBER_ROLES, Cells, Form, Kind, Role, Settings
+from karar.tables.files import InputFile, input_files, reading_errors
+from karar.tables.form import NUMBER_ROLES, Cells, Form, InputKind, Overrides, Role
 from karar.tables.labelled import read_labelled, with_labels
 from karar.tables.labels import Picker, find_column, match_column, named_in
 from karar.tables.parquet import read_parquet, stream_parquet
 from karar.tables.plan import Request, decide
-from karar.tables.sources import Source, reading_errors, sources
 from karar.tables.workers import Keeper, Workers
 
 _ROLE_OF_KIND = {"number": Role.MODEL_NUMBER, "category": Role.MODEL_LEVELS, "text": Role.TEXT}
@@ -27,7 +27,7 @@ _OPTION_OF_ROLE = {Role.CATEGORY: "--categorical", Role.NUMBER: "--numeric", Rol
 
 
 @dataclass(frozen=True)
-class Table:
+class TypedCells:
     """Typed rows, and how their file was written."""
 
     batches: Batches
@@ -70,53 +70,55 @@ def read(
     numeric : Columns to read as numbers. A date becomes days since 1970.
     text : Columns to leave exactly as typed.
     """
-    settings = Settings(sheet, encoding, separator, decimal, date_order, header_row)
-    return read_as_named(path, settings, categorical, numeric, text).frame
+    overrides = Overrides(sheet, encoding, separator, decimal, date_order, header_row)
+    return read_as_named(path, overrides, categorical, numeric, text).frame
 
 
 def read_as_named(
     path: PathLike,
-    settings: Settings,
+    overrides: Overrides,
     categorical: Iterable[str],
     numeric: Iterable[str],
     text: Iterable[str],
     workers: Workers | None = None,
-) -> Table:
+) -> TypedCells:
     categorical, text = _listed(categorical), _listed(text)
     spelled = categorical + text
-    cells = load(path, settings, lambda found: {*found} - named_in(spelled, found), workers=workers)
+    cells = load(
+        path, overrides, lambda found: {*found} - named_in(spelled, found), workers=workers
+    )
     roles = named_roles(cells.batches.columns, categorical, numeric, text)
-    return typed(cells, settings, Request(roles))
+    return typed(cells, overrides, Request(roles))
 
 
 def read_for_model(
     path: PathLike,
-    kinds: Mapping[str, Kind],
-    settings: Settings | None = None,
+    kinds: Mapping[str, InputKind],
+    overrides: Overrides | None = None,
     *,
     levels: Mapping[str, Collection[str]] | None = None,
     trained_on: str | None = None,
     keep: Iterable[str] = (),
     workers: Workers | None = None,
-) -> Table:
+) -> TypedCells:
     """Read rows to score. The model's columns get its kinds and its names; the rest are carried.
 
     `trained_on` is the training file's `Form.marks`. Columns in `keep` are typed as in training.
     A column that the file lacks is left for the model to report.
     """
-    settings = settings or Settings()
+    overrides = overrides or Overrides()
     numbers = partial(named_in, [name for name, kind in kinds.items() if kind == "number"])
-    cells = load(path, settings, numbers, allow_empty=True, workers=workers)
+    cells = load(path, overrides, numbers, allow_empty=True, workers=workers)
     roles = dict.fromkeys(keep, Role.FOUND) | {
         name: _ROLE_OF_KIND[kind] for name, kind in kinds.items()
     }
     cells = _renamed_to(cells, roles)
-    return typed(cells, settings, Request(roles, Role.CARRIED, levels or {}, trained_on))
+    return typed(cells, overrides, Request(roles, Role.CARRIED, levels or {}, trained_on))
 
 
 def load(
     path: PathLike,
-    settings: Settings,
+    overrides: Overrides,
     may_be_float: Picker,
     *,
     allow_empty: bool = False,
@@ -128,10 +130,10 @@ def load(
     are left with the `workers` if there are any, and are otherwise held in memory.
     """
     if workers is None:
-        files = [_load_one(settings, may_be_float, source) for source in sources(path)]
+        files = [_load_one(overrides, may_be_float, file) for file in input_files(path)]
     else:
-        stream = partial(_stream_one, settings, may_be_float, workers, workers.keeper())
-        files = workers.side_by_side(stream, sources(path))
+        stream = partial(_stream_one, overrides, may_be_float, workers, workers.keeper())
+        files = workers.side_by_side(stream, input_files(path))
     cells = files[0]
     if len(files) > 1:
         batches = _stacked(files).joined()
@@ -141,7 +143,7 @@ def load(
     return cells
 
 
-def typed(cells: Cells, settings: Settings, request: Request) -> Table:
+def typed(cells: Cells, overrides: Overrides, request: Request) -> TypedCells:
     batches = cells.batches
     if cells.value_labels:
         frame = batches.collect()
@@ -158,10 +160,10 @@ def typed(cells: Cells, settings: Settings, request: Request) -> Table:
         batches = batches.changed(methodcaller("cast", spelled_numbers))
     schema = batches.blank.schema
     texts = [name for name, dtype in schema.items() if dtype == pl.String]
-    evidence = batches.select(texts).total(gather, merge) if texts else {}
-    plan = decide(schema, evidence, cells.form, settings, request)
+    census = batches.select(texts).total(gather, merge) if texts else {}
+    plan = decide(schema, census, cells.form, overrides, request)
     plan = replace(plan, columns=plan.columns | without_loss(batches, plan.carried))
-    return Table(batches.changed(plan.apply).joined(), plan.form)
+    return TypedCells(batches.changed(plan.apply).joined(), plan.form)
 
 
 def named_roles(
@@ -189,35 +191,35 @@ def _listed(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _load_one(settings: Settings, may_be_float: Picker, source: Source) -> Cells:
-    with reading_errors(source.name):
-        file_format = source.format()
-        settings.check_apply_to(file_format, source.name)
+def _load_one(overrides: Overrides, may_be_float: Picker, file: InputFile) -> Cells:
+    with reading_errors(file.name):
+        file_format = file.format()
+        overrides.check_apply_to(file_format, file.name)
         if file_format == "csv":
             from karar.tables.delimited import read_delimited
 
-            return read_delimited(source, settings, may_be_float)
+            return read_delimited(file, overrides, may_be_float)
         if file_format == "excel":
             from karar.tables.workbooks import read_workbook
 
-            return read_workbook(source, settings)
+            return read_workbook(file, overrides)
         if file_format == "parquet":
-            return read_parquet(source)
-        return read_labelled(source, file_format, settings)
+            return read_parquet(file)
+        return read_labelled(file, file_format, overrides)
 
 
 def _stream_one(
-    settings: Settings, may_be_float: Picker, workers: Workers, keep: Keeper, source: Source
+    overrides: Overrides, may_be_float: Picker, workers: Workers, keep: Keeper, file: InputFile
 ) -> Cells:
-    with reading_errors(source.name):
-        if not source.can_stream():
-            raise CannotStream(path=source.name)
-        settings.check_apply_to(source.format(), source.name)
-        if source.format() == "parquet":
-            return stream_parquet(source, workers)
+    with reading_errors(file.name):
+        if not file.can_stream():
+            raise CannotStream(path=file.name)
+        overrides.check_apply_to(file.format(), file.name)
+        if file.format() == "parquet":
+            return stream_parquet(file, workers)
         from karar.tables.delimited import parse_on, read_delimited
 
-        return read_delimited(source, settings, may_be_float, partial(parse_on, workers, keep))
+        return read_delimited(file, overrides, may_be_float, partial(parse_on, workers, keep))
 
 
 def _stacked(files: Sequence[Cells]) -> Batches:

@@ -10,7 +10,7 @@ import polars as pl
 from karar.messages import note
 from karar.messages.tables import GapWordsKept, SpellingsMerged
 from karar.tables.batches import Batches
-from karar.tables.evidence import Evidence
+from karar.tables.census import Census
 from karar.tables.gaps import is_blank, is_gap, truth_of
 from karar.tables.identifiers import is_identifier
 from karar.tables.labels import label_key, tidy
@@ -19,9 +19,9 @@ from karar.tables.numerals import RAISED_POINT, Digits
 Respelling = dict[str, str | None]
 
 
-def as_typed(text: pl.Expr, evidence: Evidence) -> pl.Expr:
+def as_typed(text: pl.Expr, census: Census) -> pl.Expr:
     """The cells as their author sees them, which is with a point in a workbook's own numbers."""
-    if not any(numeral.digits is Digits.STORED for numeral in evidence.numerals):
+    if not any(numeral.digits is Digits.STORED for numeral in census.numerals):
         return text
     return text.str.replace(f"^(-?[0-9]+){RAISED_POINT}([-+0-9e]+)$", "$1.$2")
 
@@ -31,8 +31,8 @@ def respelled(text: pl.Expr, changes: Mapping[str, str | None]) -> pl.Expr:
     return text.replace(changes) if changes else text
 
 
-def blanks(evidence: Evidence) -> Respelling:
-    return {cell: None for cell in evidence.gaps if is_blank(cell)}
+def blanks(census: Census) -> Respelling:
+    return {cell: None for cell in census.gaps if is_blank(cell)}
 
 
 def merged_spellings(column: str, counts: Mapping[str, int]) -> Respelling:

@@ -11,26 +11,26 @@ from karar.messages.tables import EmptyFile, SheetChosen, UnknownSheet
 from karar.tables import layout
 from karar.tables.batches import Batches
 from karar.tables.body import body, without_repeats
-from karar.tables.form import Cells, Form, Settings
+from karar.tables.files import InputFile, reading_errors
+from karar.tables.form import Cells, Form, Overrides
 from karar.tables.labels import match_column
 from karar.tables.numerals import RAISED_POINT
-from karar.tables.sources import Source, reading_errors
 from karar.tables.stored import as_level_text
 
 
-def read_workbook(source: Source, settings: Settings) -> Cells:
-    with reading_errors(source.name, fastexcel.FastExcelError), source.open() as stream:
+def read_workbook(file: InputFile, overrides: Overrides) -> Cells:
+    with reading_errors(file.name, fastexcel.FastExcelError), file.open() as stream:
         # From bytes the format is told by content; from a path, by an extension that may lie.
         book = fastexcel.read_excel(stream.read())
-        sheet = _choose_sheet(book, settings.sheet, source.name)
+        sheet = _choose_sheet(book, overrides.sheet, file.name)
         page = _page(book, sheet)
-    rows = page.head((settings.header_row or 0) + layout.HEAD_ROWS).rows()
-    at = layout.find_header(rows, source.name, settings.header_row)
+    rows = page.head((overrides.header_row or 0) + layout.HEAD_ROWS).rows()
+    at = layout.find_header(rows, file.name, overrides.header_row)
     header = layout.numbered_names(page.width) if at is None else _as_shown(rows[at])
     page.columns = layout.column_names(header, page.width)
     header_row = None if at is None else at + 1
     cells = body(Batches.of(without_repeats(page.slice(header_row or 0), header)), header)
-    form = Form(source.name, "excel", header_row=header_row, sheet=sheet)
+    form = Form(file.name, "excel", header_row=header_row, sheet=sheet)
     return Cells(cells, form)
 
 

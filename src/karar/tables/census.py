@@ -22,7 +22,7 @@ _WHOLE_FLOAT = "^[0-9]{1,15}[.,]00?$"
 
 
 @dataclass
-class Evidence:
+class Census:
     """Counts of cells by the way they are written, with an example of each way."""
 
     spellings: Counter[str] | None = field(default_factory=Counter)
@@ -51,11 +51,11 @@ class Evidence:
     def date_cells(self) -> int:
         return sum(self.styles[style] for style in self.date_styles)
 
-    def __add__(self, other: "Evidence") -> "Evidence":
+    def __add__(self, other: "Census") -> "Census":
         spellings = None
         if self.spellings is not None and other.spellings is not None:
             spellings = self.spellings + other.spellings
-        return Evidence(
+        return Census(
             spellings if spellings is not None and len(spellings) <= MAX_SPELLINGS else None,
             self.styles + other.styles,
             other.examples | self.examples,
@@ -68,37 +68,37 @@ class Evidence:
         )
 
 
-def gather(cells: pl.DataFrame) -> dict[str, Evidence]:
-    """The evidence of each String column of one batch."""
+def gather(cells: pl.DataFrame) -> dict[str, Census]:
+    """The census of each String column of one batch."""
     columns = [column for column in cells if column.dtype == pl.String]
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         found = pool.map(gather_column, columns)
-        return {column.name: evidence for column, evidence in zip(columns, found, strict=True)}
+        return {column.name: census for column, census in zip(columns, found, strict=True)}
 
 
-def merge(first: Mapping[str, Evidence], second: Mapping[str, Evidence]) -> dict[str, Evidence]:
-    empty = Evidence()
+def merge(first: Mapping[str, Census], second: Mapping[str, Census]) -> dict[str, Census]:
+    empty = Census()
     return {name: first.get(name, empty) + second.get(name, empty) for name in {**first, **second}}
 
 
-def gather_column(column: pl.Series) -> Evidence:
+def gather_column(column: pl.Series) -> Census:
     """Peel off all cells written like the first that is left: a pass for each style, not cell."""
     rest, spellings = _tallied(column.drop_nulls().rename("cell"))
-    evidence = Evidence(spellings)
+    census = Census(spellings)
     while len(rest):
         style = _style_of(rest["cell"][0])
         if style is None:
             values = _looks_like_value(rest["cell"])
-            _count_words(evidence, rest.filter(~values))
+            _count_words(census, rest.filter(~values))
             rest = rest.filter(values)
             continue
         alike = rest["cell"].str.contains(style.pattern)
         if isinstance(style, DateStyle):
-            _count_dates(evidence, rest.filter(alike), style)
+            _count_dates(census, rest.filter(alike), style)
         else:
-            _count_numbers(evidence, rest, alike, style)
+            _count_numbers(census, rest, alike, style)
         rest = rest.filter(~alike)
-    return evidence
+    return census
 
 
 def _spanning(*ranges: tuple[int, int] | None) -> tuple[int, int] | None:
@@ -121,17 +121,15 @@ def _pairs(tally: pl.DataFrame) -> Iterator[tuple[str, int]]:
     return zip(tally["cell"].to_list(), tally["count"].to_list(), strict=True)
 
 
-def _count_numbers(
-    evidence: Evidence, rest: pl.DataFrame, alike: pl.Series, style: Numeral
-) -> None:
+def _count_numbers(census: Census, rest: pl.DataFrame, alike: pl.Series, style: Numeral) -> None:
     first = rest["cell"][0]
-    evidence.styles[style] += int(rest["count"].filter(alike).sum())
-    evidence.examples[style] = first
+    census.styles[style] += int(rest["count"].filter(alike).sum())
+    census.examples[style] = first
     if style == Numeral(Digits.INTEGER):
         integers: Any = rest["cell"].filter(alike).cast(pl.Int64)
-        evidence.integer_range = (integers.min(), integers.max())
-    elif evidence.only_whole:
-        evidence.only_whole = bool(re.match(_WHOLE_FLOAT, first)) and (
+        census.integer_range = (integers.min(), integers.max())
+    elif census.only_whole:
+        census.only_whole = bool(re.match(_WHOLE_FLOAT, first)) and (
             rest["cell"].filter(alike).str.contains(_WHOLE_FLOAT).all()
         )
 
@@ -146,35 +144,35 @@ def _style_of(cell: str) -> Numeral | DateStyle | None:
     return Numeral.of(cell) or DateStyle.of(cell)
 
 
-def _count_words(evidence: Evidence, words: pl.DataFrame) -> None:
-    if evidence.spellings is None:
+def _count_words(census: Census, words: pl.DataFrame) -> None:
+    if census.spellings is None:
         totals = words.group_by("cell").agg(pl.col("count").sum())
         short = pl.col("cell").str.strip_chars().str.len_chars() <= _LONGEST_GAP
         lettered = pl.col("cell").str.contains("^[^0-9]*$|#|Err:")
         listed = totals.top_k(MAX_SPELLINGS, by=[short & lettered, "count"])
     else:
         listed = words
-    evidence.word_cells += int(words["count"].sum())
+    census.word_cells += int(words["count"].sum())
     for word, count in _pairs(listed):
         if is_gap(word):
-            evidence.gaps[word] += count
-            evidence.word_cells -= count
+            census.gaps[word] += count
+            census.word_cells -= count
         else:
-            evidence.words[word] += count
+            census.words[word] += count
 
 
-def _count_dates(evidence: Evidence, alike: pl.DataFrame, style: DateStyle) -> None:
+def _count_dates(census: Census, alike: pl.DataFrame, style: DateStyle) -> None:
     """Note which orders of day and month fail, and count as words what is no date in either."""
     cell = pl.col("cell")
     day_first, month_first = alike.select(
         dmy=style.parse(cell, "dmy").is_not_null(), mdy=style.parse(cell, "mdy").is_not_null()
     )
     if (month_first & ~day_first).any():
-        evidence.ruled_out.add("dmy")
+        census.ruled_out.add("dmy")
     if (day_first & ~month_first).any():
-        evidence.ruled_out.add("mdy")
+        census.ruled_out.add("mdy")
     real = day_first | month_first
     if real.any():
-        evidence.styles[style] += int(alike["count"].filter(real).sum())
-        evidence.examples.setdefault(style, alike["cell"].filter(real)[0])
-    _count_words(evidence, alike.filter(~real))
+        census.styles[style] += int(alike["count"].filter(real).sum())
+        census.examples.setdefault(style, alike["cell"].filter(real)[0])
+    _count_words(census, alike.filter(~real))

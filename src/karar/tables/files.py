@@ -46,7 +46,7 @@ _FOREIGN_STARTS = (
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """A file on disk, or the bytes of a pipe, which can be read only once."""
 
     name: str
@@ -100,14 +100,14 @@ class Stamp:
     process: int
 
     @classmethod
-    def of(cls, source: Source) -> "Stamp":
-        if not (isinstance(source.content, Path) and source.can_stream()):
-            raise CannotStream(path=source.name)
-        return cls(source.name, source.content.absolute(), _version(source.content), os.getpid())
+    def of(cls, file: InputFile) -> "Stamp":
+        if not (isinstance(file.content, Path) and file.can_stream()):
+            raise CannotStream(path=file.name)
+        return cls(file.name, file.content.absolute(), _version(file.content), os.getpid())
 
-    def source(self) -> Source:
+    def file(self) -> InputFile:
         self.check()
-        return Source(self.name, self.path)
+        return InputFile(self.name, self.path)
 
     def check(self) -> None:
         if not self.path.exists() and os.getpid() != self.process:
@@ -131,16 +131,18 @@ def _version(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def sources(pattern: PathLike) -> list[Source]:
+def input_files(pattern: PathLike) -> list[InputFile]:
     """The file, the files that match a glob, or standard input for `-`."""
     if pattern == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise NothingPiped
-        return [Source(say("standard input"), sys.stdin.buffer.read())]
+        return [InputFile(say("standard input"), sys.stdin.buffer.read())]
     with reading_errors(os.fspath(pattern)):
-        if not (files := matching_files(pattern)):
+        if not (paths := matching_files(pattern)):
             raise NoSuchFile(path=os.fspath(pattern))
-        return [Source(str(file), file if file.is_file() else file.read_bytes()) for file in files]
+        return [
+            InputFile(str(path), path if path.is_file() else path.read_bytes()) for path in paths
+        ]
 
 
 @contextmanager
