@@ -102,7 +102,8 @@ class Fit:
         if not inference_wanted() or self.settings.is_robust:
             return False
         weight, parameters = self.problem.training.profile.total_weight, len(self.problem.null)
-        small = weight <= SMALL_WEIGHT and parameters <= SMALL_PARAMETERS
+        scores = len(self.problem.training.classes.classes) - 1
+        small = weight <= SMALL_WEIGHT and parameters * scores <= SMALL_PARAMETERS
         by_default = self.settings.intervals == "auto" and self.estimate.method == "firth" and small
         return self.settings.intervals == "profile" or by_default
 

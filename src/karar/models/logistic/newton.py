@@ -14,7 +14,7 @@ from karar.numerics.arrays import Floats
 TOLERANCE = 1e-8
 COSTLY_TOLERANCE = 2e-5
 STALLED = 1e-5  # a step this small that is no smaller than the last is rounding noise
-MAX_STEPS = 200
+MAX_STEPS = 500
 
 
 @dataclass(frozen=True)

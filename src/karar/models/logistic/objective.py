@@ -24,6 +24,8 @@ class Point:
     loss: float
     loss_gradient: Floats
     information: Floats | None
+    # Recent moves of θ, each with the change in the part of the gradient that `hessian` leaves out.
+    secants: tuple[tuple[Floats, Floats], ...] = ()
 
 
 class Penalty:

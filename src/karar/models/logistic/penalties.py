@@ -12,6 +12,9 @@ from karar.models.logistic.objective import Objective, Penalty, Point
 from karar.models.slots import mirrored
 from karar.numerics.arrays import Floats
 
+SECANTS = 12
+LEAST_CURVATURE = 0.03  # of what was expected along a secant
+
 
 @dataclass(frozen=True)
 class ElasticNet(Penalty):
@@ -51,7 +54,7 @@ class Jeffreys(Penalty):
         )
         gradient = point.loss_gradient - basis.T @ objective.rows.total(step)
         point = replace(point, value=point.loss - half_log_det, gradient=gradient)
-        return point if previous is None else _with_secant_curvature(point, previous)
+        return point if previous is None else _with_secants(point, previous)
 
     def first_order(self, point: Point) -> Penalty:
         return _Tangent(point.theta, point.value - point.loss, point.gradient - point.loss_gradient)
@@ -68,19 +71,18 @@ class _Tangent(Penalty):
         return replace(point, value=value, gradient=point.loss_gradient + self.slope)
 
 
-def _with_secant_curvature(point: Point, previous: Point) -> Point:
-    """Add an estimate of the penalty's own Hessian, learned from how its gradient has changed.
+def _with_secants(point: Point, previous: Point) -> Point:
+    """Estimate the penalty's Hessian from how its gradient has changed in the last few steps.
 
-    The exact one costs rows × terms³. With none, as in Fisher scoring, small separated tables take
-    hundreds of steps. The estimate gets a symmetric rank-one update at each step.
+    The exact one costs rows × terms³. With none, as in Fisher scoring, separated tables take
+    hundreds of steps. Each secant makes a BFGS update of the current information.
     """
     assert point.information is not None
-    assert previous.hessian is not None and previous.information is not None
-    moved, estimate = point.theta - previous.theta, previous.hessian - previous.information
     change = (point.gradient - point.loss_gradient) - (previous.gradient - previous.loss_gradient)
-    miss = change - estimate @ moved
-    if abs(miss @ moved) > 1e-6 * np.linalg.norm(miss) * np.linalg.norm(moved):
-        estimate = estimate + np.outer(miss, miss) / (miss @ moved)
-    # An estimate that takes away most of the curvature would throw the next step far.
-    _, too_flat = dpotrf(0.9 * point.information + estimate)
-    return point if too_flat else replace(point, hessian=point.information + estimate)
+    secants = (*previous.secants, (point.theta - previous.theta, change))[-SECANTS:]
+    hessian = point.information.copy()
+    for s, penalty_change in secants:
+        expected, y = hessian @ s, point.information @ s + penalty_change
+        if s @ y > LEAST_CURVATURE * (s @ expected) > 0:  # the objective is not convex everywhere
+            hessian += np.outer(y, y / (s @ y)) - np.outer(expected, expected / (s @ expected))
+    return replace(point, hessian=hessian, secants=secants)
