@@ -122,10 +122,34 @@ def test_no_complete_case_ratio_is_shown_against_another_reference():
     assert terms.to_list() == ["(Intercept)", "x", "z"]
 
 
-def test_other_rows_draw_a_note():
+def test_the_papers_table_counts_each_level():
+    counts = pl.DataFrame(
+        {"dose": ["low", "low", "high", "high"], "ill": [0, 1, 0, 1], "n": [80, 20, 30, 30]}
+    )
+    model = karar.Logistic().fit(counts, "ill", "n")
+    table = model.odds_ratio_table(counts.with_columns(extra=pl.col("ill")), "ill", "n")
+    assert table["term", "n", "rows", "events"].rows() == [
+        ("dose[low]", 160, 100, 20),
+        ("dose[high]", 160, 60, 30),
+    ]
+    assert table["crude"].to_list() == approx([1, 4])
+    with pytest.raises(karar.KararError, match="weights that the model was fitted on"):
+        model.odds_ratio_table(counts, "ill")
+
+
+@pytest.mark.parametrize("settings", [{"covariance": "HC0"}, {"cluster": "clinic"}])
+def test_a_sandwich_does_not_make_three_eventless_rows_significant(settings):
     X, y = binary_table(8)
-    with pytest.warns(karar.Note, match="not the rows"):
-        karar.Logistic().fit(X, y).lr_tests(X[:200], y[:200])
+    rare = np.isin(np.arange(400), np.flatnonzero(y == 0)[:3])
+    table = pl.DataFrame({"x": X[:, 0], "rare": rare, "clinic": np.arange(400) % 10})
+    robust = karar.Logistic(**settings).fit(table, y)
+    plain = karar.Logistic().fit(table.drop("clinic") if "cluster" in settings else table, y)
+    assert (errors(robust) >= errors(plain) * (1 - 1e-9)).all()
+    assert (
+        ("FewClusters" in note_kinds(robust))
+        == ("(10 clusters)" in str(robust.summary()))
+        == ("cluster" in settings)
+    )
 
 
 @pytest.mark.parametrize("kind", ["wald", "profile", "HC3", "multinomial", "ordinal"])

@@ -112,6 +112,22 @@ def test_extra_tables_as_text_and_json(cli, data):
     assert {row["column"]: row["vif"] for row in figures["vif"]} == approx(from_r["vif"])
 
 
+def test_the_papers_table_goes_to_a_file(cli, data, german, tmp_path):
+    cli(
+        "fit",
+        data,
+        "--target",
+        "risk",
+        "--features",
+        "housing",
+        "--odds-ratio-file",
+        tmp_path / "t.csv",
+    )
+    counts = german.group_by("housing").agg(pl.len(), (pl.col("risk") == "bad").sum())
+    expected = {(f"housing[{level}]", rows, events) for level, rows, events in counts.rows()}
+    assert set(pl.read_csv(tmp_path / "t.csv")["term", "rows", "events"].rows()) == expected
+
+
 @pytest.mark.parametrize(
     ("contents", "options", "message"),
     [
@@ -125,7 +141,7 @@ def test_extra_tables_as_text_and_json(cli, data):
         ("x,y\n1,a\n2,b\n", "--target y --order a,b", "--order does not apply"),
         ("x,y\n1,a\n2,b\n", "--target y --rate 0.1", "--solver descent"),
         ("x,y\n1,a\n2,b\n", "--target y --penalty l2 --strength big", "Write it like"),
-        ("x,y\n1,a\n2,b\n", "--target y --penalty l2 --lr-tests", "lr_tests"),
+        ("x,y\n1,a\n2,b\n", "--target y --penalty l2 --lr-tests", "--lr-tests needs"),
     ],
 )
 def test_a_mistake_gets_one_message_and_clobbers_nothing(cli, tmp_path, contents, options, message):

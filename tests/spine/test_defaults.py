@@ -78,6 +78,8 @@ def test_arrays_of_objects_and_lists_of_rows(loans):
         (1.0, -1.0, 1.0),
         ("Yes", "No", "Yes"),
         ("EVET", "HAYIR", "EVET"),
+        ("Y", "N", "Y"),
+        ("E", "H", "E"),
         ("var", "yok", "var"),
         ("positive", "negative", "positive"),
         ("bad", "good", "bad"),
@@ -264,6 +266,42 @@ def test_infinity_is_named_by_column_and_row(value):
     for call in (model.predict_proba, lambda X: karar.Logistic().fit(X, y)):
         with pytest.raises(ValueError, match=r"'x1' holds .* in row 8501"):
             call(X)
+
+
+@pytest.mark.parametrize("convert", [lambda table: table, pl.DataFrame.to_pandas])
+def test_a_column_given_as_the_target_is_no_feature(german, convert):
+    table = convert(german["age", "risk"])
+    model = karar.Logistic().fit(table, table["risk"])
+    assert list(by_term(model)) == ["(Intercept)", "age"]
+
+
+def test_columns_as_pandas_leaves_them(german):
+    clean = german["age", "amount", "risk"].to_pandas().astype({"age": float})
+    clean.loc[:40, "age"] = np.nan
+    messy = clean.assign(
+        age=clean["age"].map(lambda age: "?" if np.isnan(age) else f"{age:.0f}"),
+        customer_id=[np.nan, *range(1_000, 1_999)],
+        opened=[f"2024-01-{1 + i % 28:02}" for i in range(1_000)],
+    )
+    model = karar.Logistic().fit(messy, "risk")
+    assert by_term(model) == approx(by_term(karar.Logistic().fit(clean, "risk")))
+    assert set(note_kinds(model)) == {
+        "NumbersInText",
+        "IdentifiersSkipped",
+        "DatesSkipped",
+        "GapTerms",
+    }
+    as_labels = karar.NaiveBayes().fit(german["age", "risk"].cast(pl.String), "risk")
+    assert note_kinds(as_labels) == ["NumbersAsLevels"]
+    assert karar.Ordinal().fit(
+        clean[["age"]], pd.cut(clean["amount"], [0, 999, 20_000])
+    ).order_ == ["(0, 999]", "(999, 20000]"]
+
+
+def test_one_applicant_as_a_dict(german):
+    model, row = karar.Logistic().fit(german, "risk"), german.row(0, named=True)
+    for applicant in (row, [row], german[:1].to_dict(as_series=False)):
+        assert model.decide(applicant).equals(model.decide(german[:1]))
 
 
 def test_the_input_is_never_changed():

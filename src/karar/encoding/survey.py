@@ -1,5 +1,6 @@
 """A first look at all rows: which labels, levels and words occur. Surveys of parts add up."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,15 +18,22 @@ from karar.messages.encoding import (
     ColumnsSkipped,
     DatesSkipped,
     IdentifiersSkipped,
+    NumbersAsLevels,
+    NumbersInText,
     TooManyLevels,
 )
 from karar.messages.tables import SpellingsMerged
 from karar.numerics.arrays import Floats
 from karar.numerics.codes import tally
 from karar.tables.frames import ColumnType, Factor, Kind, as_numbers
-from karar.tables.identifiers import is_identifier
+from karar.tables.gaps import is_gap
+from karar.tables.identifiers import is_identifier, named_like_code, named_like_identifier
 from karar.tables.labels import label_key
 from karar.tables.parts import Part
+
+MANY_NUMBERS = 15  # fewer are as likely to be codes
+_NUMBER = re.compile(r"\s*[-+]?(?!0[0-9])[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?\s*")
+_ISO_DATE = re.compile(r"[0-9]{4}-[01][0-9]-[0-3][0-9]([T ][0-9:.+Z-]+)?")
 
 
 @dataclass
@@ -116,6 +124,8 @@ class Survey:
         skipped: defaultdict[Any, list[str]] = defaultdict(list)
         for name, (kind, order) in schema.items():
             found = self.columns.get(name)
+            if kind is Kind.STRING and isinstance(found, Tally):
+                kind, found = _kind_of_text(name, found)
             if isinstance(found, Counter):
                 inputs.append(Text(name, _vocabulary(found)))
             elif kind is Kind.OTHER:
@@ -131,6 +141,24 @@ class Survey:
         for message, names in skipped.items():
             note(message(columns=names))
         return inputs
+
+
+def _kind_of_text(name: str, found: Tally) -> tuple[Kind, Tally | None]:
+    """pandas leaves dates as text, and numbers too if one cell is a "?"."""
+    texts = [label_text(value) for value in found.weights]
+    if not any(text[-1:].isdigit() or text.endswith("Z") for text in texts):
+        return Kind.STRING, found
+    filled = [text for text in texts if not is_gap(text)]
+    if filled and all(map(_ISO_DATE.fullmatch, filled)):
+        return Kind.DATE, None
+    is_code = named_like_code(name) or named_like_identifier(name)
+    if is_code or len(filled) < MANY_NUMBERS or not all(map(_NUMBER.fullmatch, filled)):
+        return Kind.STRING, found
+    if len(filled) < len(texts):
+        note(NumbersInText(column=name, gaps=sorted(set(texts) - set(filled))))
+        return Kind.FLOAT, None
+    note(NumbersAsLevels(column=name))  # `astype(str)` is how many people ask for a category
+    return Kind.STRING, found
 
 
 def _names_rows(name: str, kind: Kind, found: Tally | Integers) -> bool:

@@ -26,7 +26,7 @@ from karar.passes.scoring import score
 from karar.passes.source import Table
 from karar.passes.training import Recipe, Training, prepare
 from karar.tables.atomic import PathLike
-from karar.tables.frames import is_frame
+from karar.tables.frames import frame_of_records, is_frame, same_column
 from karar.tables.parts import Part
 
 M = TypeVar("M", bound=Model)
@@ -83,6 +83,7 @@ class Learner(Generic[M]):
 
     def _labelled_table(self, X: Any, y: Any, weight: Any) -> tuple[Table, str | None, str | None]:
         """A table that holds the labels and weights too, and the names of their columns."""
+        y = y if is_large(X) else same_column(X, y) or y
         arrays = {TARGET_ARRAY: y, WEIGHT_ARRAY: weight}
         beside = {key: v for key, v in arrays.items() if not isinstance(v, str | None)}
         target, weight = (key if key in beside else value for key, value in arrays.items())
@@ -91,6 +92,8 @@ class Learner(Generic[M]):
     def _table(self, X: Any, beside: dict[str, Any], names: list[str] | None = None) -> Table:
         if is_large(X):
             return large_table(X, beside, names)
+        if isinstance(X, dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
+            X = frame_of_records(X)
         return table_in_memory(X if is_frame(X) else self._array(X), beside, names)
 
     def _array(self, X: Any) -> Any:

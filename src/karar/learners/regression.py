@@ -1,7 +1,7 @@
 """What `Logistic` and `Ordinal` share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from karar.encoding.terms import AnyTerm, checked_terms
 from karar.learners.classifier import Classifier
 from karar.learners.regression_summary import regression_sections
-from karar.messages import note, recording, say
+from karar.messages import recording, say
 from karar.messages.document import Section
 from karar.messages.logistic import OtherRows
 from karar.messages.options import check_choice
@@ -101,16 +101,20 @@ class Regressor(Classifier[R]):
         return self._from_rows(diagnostics.odds_ratio_table, X, y, sample_weight)
 
     def _from_rows(
-        self, table: Callable[[Fit], pl.DataFrame], X: Any, y: Any, weight: Any
+        self, result: Callable[[Fit], pl.DataFrame], X: Any, y: Any, weight: Any
     ) -> pl.DataFrame:
-        fitted = self.fitted.model.log_likelihood
+        """Fit again, on the model's own columns, to have the rows and the covariance at hand."""
+        record = self.fitted
+        self.settings.check_gives(result.__name__)
+        recipe = replace(self._recipe(), features=record.blueprint.table_columns)
         with serial_blas(), activity(say("Refitting")):
             with recording():
-                training = self._training(X, y, weight)
+                training = self._training(X, y, weight, recipe)
                 fit = Fit.of(training, self.settings, self._order(training))
-            if not np.isclose(-fit.estimate.solution.point.loss, fitted, rtol=1e-5):
-                note(OtherRows())
-            return table(fit)
+            loss, rows = fit.estimate.solution.point.loss, training.profile.rows
+            if rows != record.rows or not np.isclose(-loss, record.model.log_likelihood, rtol=1e-4):
+                raise OtherRows(result=result.__name__)
+            return result(fit)
 
     @property
     def log_likelihood_(self) -> float:

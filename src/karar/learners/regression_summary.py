@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import polars as pl
-
 from karar.export.record import Record
 from karar.messages import say
 from karar.messages.document import Facts, Grid, Prose, Section
@@ -55,8 +53,7 @@ def interval(low: str, high: str) -> str:
     return say("{low} to {high}", low=low, high=high) if low or high else ""
 
 
-def _fit_facts(record: Record[Any], settings: Settings) -> list[tuple[str, str]]:
-    model: Regression = record.model
+def method_name(method: str, settings: Settings) -> str:
     methods = {
         "likelihood": say("maximum likelihood"),
         "firth": say("Firth's penalised likelihood"),
@@ -65,7 +62,12 @@ def _fit_facts(record: Record[Any], settings: Settings) -> list[tuple[str, str]]
         "l1": say("lasso"),
         "elasticnet": say("elastic net, l1_ratio {share}", share=settings.lasso_share),
     }
-    facts = [(say("Method"), methods[model.method])]
+    return methods[method]
+
+
+def _fit_facts(record: Record[Any], settings: Settings) -> list[tuple[str, str]]:
+    model: Regression = record.model
+    facts = [(say("Method"), method_name(model.method, settings))]
     if settings.solver:
         steps = say(
             "{steps} steps at the rate {rate}",
@@ -80,7 +82,14 @@ def _fit_facts(record: Record[Any], settings: Settings) -> list[tuple[str, str]]
         )
     if settings.cluster is not None:
         facts.append(
-            (say("Standard errors"), say("clustered by {column!r}", column=settings.cluster))
+            (
+                say("Standard errors"),
+                say(
+                    "clustered by {column!r} ({count} clusters)",
+                    column=settings.cluster,
+                    count=model.clusters,
+                ),
+            )
         )
     elif settings.covariance:
         facts.append((say("Standard errors"), say("robust ({kind})", kind=settings.covariance)))
@@ -160,7 +169,7 @@ def _grid(title: str, rows: list[dict[str, Any]], model: Regression) -> Grid:
         ]
         if model.complete_cases:
             other = complete.get((row.get("class"), row["term"]))
-            line.append(_bracketed(*_odds(other)) if other else "")
+            line.append(bracketed(*_odds(other)) if other else "")
         cells.append(line)
     return Grid(title, header, cells)
 
@@ -190,7 +199,7 @@ def _odds(row: dict[str, Any]) -> tuple[str, str]:
     return odds_ratio(row["odds_ratio"], row["odds_ratio_low"], row["odds_ratio_high"])
 
 
-def _bracketed(value: str, ends: str) -> str:
+def bracketed(value: str, ends: str) -> str:
     return f"{value} ({ends})" if ends else value
 
 
@@ -251,73 +260,3 @@ def _test(statistic: float, df: int, p: float) -> str:
 
 def _related(text: str) -> str:
     return f"< {text[1:]}" if text.startswith("<") else f"= {text}"
-
-
-def diagnostic_grid(name: str, table: pl.DataFrame) -> Grid:
-    """One of the tables that take the training rows, by the name of its method."""
-    rows = table.to_dicts()
-    if name == "lr_tests":
-        cells = [
-            [r["column"], figure(r["statistic"], ",.2f"), number(r["df"]), p_value(r["p_value"])]
-            for r in rows
-        ]
-        return Grid(
-            say("Likelihood-ratio tests"), [say("Column"), "χ²", say("df"), say("p")], cells
-        )
-    if name == "vif":
-        cells = [
-            [r["column"], figure(r["vif"], ".2f"), number(r["df"]), figure(r["adjusted"], ".2f")]
-            for r in rows
-        ]
-        return Grid(
-            say("Variance inflation"),
-            [say("Column"), "GVIF", say("df"), say("GVIF^(1/2df)")],
-            cells,
-        )
-    if name == "marginal_effects":
-        header = [
-            say("Class"),
-            say("Term"),
-            say("Effect"),
-            say("Std. error"),
-            say("p"),
-            say("95% interval"),
-        ]
-        cells = [
-            [
-                r["class"],
-                r["term"],
-                figure(r["effect"]),
-                figure(r["std_err"]),
-                p_value(r["p_value"]),
-                interval(figure(r["ci_low"]), figure(r["ci_high"])),
-            ]
-            for r in rows
-        ]
-        return Grid(say("Average marginal effects on the probability"), header, cells, left=2)
-    return _paper_grid(rows)
-
-
-def _paper_grid(rows: list[dict[str, Any]]) -> Grid:
-    def pair(row: dict[str, Any], kind: str) -> list[str]:
-        ratio = odds_ratio(row[kind], row[f"{kind}_low"], row[f"{kind}_high"])
-        return [_bracketed(*ratio), p_value(row[f"{kind}_p_value"])]
-
-    cells = [
-        [
-            f"{r['class']}: {r['term']}" if "class" in r else r["term"],
-            *pair(r, "crude"),
-            *pair(r, "adjusted"),
-        ]
-        for r in rows
-    ]
-    header = [
-        say("Term"),
-        say("Crude (95% interval)"),
-        say("p"),
-        say("Adjusted (95% interval)"),
-        say("p"),
-    ]
-    return Grid(
-        say("Odds ratios, complete cases (n = {n})", n=rows[0]["n"] if rows else 0), header, cells
-    )

@@ -248,6 +248,22 @@ class ColumnsSkipped(Note):
     )
 
 
+class NumbersInText(Note):
+    column: str
+    gaps: list[str]
+    text = phrase(
+        "{column!r} holds numbers as text. They were read as numbers, and {gaps!r} as gaps."
+    )
+
+
+class NumbersAsLevels(Note):
+    column: str
+    text = phrase(
+        "{column!r} holds numbers as text, so they were read as labels. If they are amounts, "
+        "convert the column to a numeric type."
+    )
+
+
 class UnlabelledRows(Note):
     rows: int
     text = counted(

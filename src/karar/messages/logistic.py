@@ -78,6 +78,14 @@ class NeedsClassPair(KararError):
     text = phrase("A boundary lies between two classes. Name two of {classes!r}.")
 
 
+class OtherRows(KararError):
+    result: str
+    text = phrase(
+        "{result} needs the rows, labels and weights that the model was fitted on, and these give "
+        "another fit. To study other rows, fit a model to them."
+    )
+
+
 class AliasedTerms(Note):
     terms: list[str]
     text = counted(
@@ -150,8 +158,16 @@ class OrderAssumed(Note):
     )
 
 
-class OtherRows(Note):
+class FewClusters(Note):
+    column: str
+    clusters: int
     text = phrase(
-        "These are not the rows that the model was fitted on, so the result is that of the same "
-        "model fitted to them."
+        "{column!r} has only {clusters} clusters. With fewer than about 30, cluster-robust errors "
+        "come out too small, so do not trust the p-values. Consider using it as a column instead."
+    )
+
+
+class RobustErrorsFloored(Note):
+    text = phrase(
+        "Robust errors collapse near separation, so none is let fall below the model's own."
     )

@@ -23,6 +23,7 @@ LANGUAGES = ("en", "tr")
 MAX_LISTED = 8
 
 _language = ContextVar("language", default="en")
+_ZERO = re.compile(r"-[0.]+%?")  # a small negative number, rounded
 # C0 and C1 controls drive terminals; the bidirectional overrides reorder what a reader sees.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ENDS_IN_DECIMAL_COMMA = re.compile(r",\d+$")
@@ -110,6 +111,7 @@ def number(value: float, spec: str = "") -> str:
         whole = float(value).is_integer() and abs(value) < 1e15
         spec = ",.0f" if whole else ",.1f" if 1e3 <= abs(value) < 1e15 else ".4g"
     text = format(value, spec)
+    text = text.removeprefix("-") if _ZERO.fullmatch(text) else text
     if _language.get() == "en":
         return text
     marks, percent = _number_forms(_language.get())

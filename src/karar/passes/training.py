@@ -39,6 +39,7 @@ class Recipe:
     offset: str | None = None
     cluster: str | None = None
     counts: bool = False  # whether it can use words and sparse matrices as they are
+    features: Sequence[str] | None = None  # if given, other columns are passed over
     keep_unlabelled: bool = False  # such rows then form one more group, after the classes
     min_classes: int = 2
     sampling_weights: bool = False  # only their ratios matter, so they are scaled to average 1
@@ -122,6 +123,8 @@ def prepare(table: Table, target: str | None, weight: str | None, recipe: Recipe
 def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
     others = (roles.target, roles.weight, roles.cluster)
     table_columns = [name for name in table.schema if name not in others]
+    if recipe.features is not None:
+        table_columns = [name for name in table_columns if name in recipe.features]
     features = {name: table.schema[name] for name in table_columns if name != recipe.offset}
     texts = [c for term in recipe.terms if isinstance(term, TextTerm) for c in term.columns]
     if texts and not recipe.counts:

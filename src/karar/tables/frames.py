@@ -7,7 +7,7 @@ Polars' query engine would hang in a forked child, and converting pandas would n
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from enum import Enum, auto
 from numbers import Real
 from typing import Any, NamedTuple
@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from karar.messages.encoding import DuplicateColumns, NotNumbers
+from karar.messages.encoding import DuplicateColumns, NotATable, NotNumbers
 from karar.numerics.arrays import Floats, Ints
 from karar.numerics.codes import tally
 from karar.tables.gaps import is_gap
+from karar.tables.identifiers import named_like_identifier
 
 _DAY = np.timedelta64(1, "D")
 
@@ -87,7 +88,35 @@ def columns_of(frame: Any) -> dict[Any, Column]:
         names, columns = frame.column_names, frame.columns
     if len(set(names)) < len(names):
         raise DuplicateColumns(columns=sorted({str(n) for n in names if names.count(n) > 1}))
-    return {name: as_column(column) for name, column in zip(names, columns, strict=True)}
+    pairs = zip(names, map(as_column, columns), strict=True)
+    return {name: _whole_again(str(name), column) for name, column in pairs}
+
+
+def _whole_again(name: str, column: Column) -> Column:
+    """One gap turns pandas' integers into floats, which would make an identifier a feature."""
+    is_float = isinstance(column, np.ndarray) and column.dtype.kind == "f"
+    if not (is_float and named_like_identifier(name)):
+        return column
+    factor = _factorised(np.asarray(column))
+    if (factor.codes >= 0).all() or not all(value.is_integer() for value in factor.values):
+        return column
+    return Factor(factor.values, factor.codes, ColumnType(Kind.INTEGER))
+
+
+def same_column(frame: Any, values: Any) -> str | None:
+    """The name of the frame's column that a Series is, as in `fit(table, table["risk"])`."""
+    name = getattr(values, "name", None)
+    if not (isinstance(name, str) and is_frame(frame) and name in list(frame.columns)):
+        return None
+    return name if type(frame[name]) is type(values) and frame[name].equals(values) else None
+
+
+def frame_of_records(records: dict[str, Any] | list[dict[str, Any]]) -> pl.DataFrame:
+    """From a dict of columns, a dict of one row's cells, or a list of such rows."""
+    try:
+        return pl.DataFrame(records, strict=False, infer_schema_length=None)
+    except (pl.exceptions.PolarsError, TypeError) as error:
+        raise NotATable from error
 
 
 def as_column(values: Any) -> Column:
@@ -224,6 +253,8 @@ def _from_pandas(series: Any) -> Column:
     if dtype.name == "category":
         coded = getattr(series, "array", series)
         values = coded.categories.tolist()
+        if coded.categories.dtype.name.startswith("interval"):  # from pandas.cut
+            values = [str(value) for value in values]
         order = tuple(values) if dtype.ordered else None
         return Factor(values, coded.codes.astype(np.int32), ColumnType(Kind.CATEGORY, order))
     if isinstance(dtype, np.dtype) and dtype.kind in "biufmM":
@@ -256,6 +287,8 @@ def _parsed(factor: Factor, name: str) -> Floats:
 
 
 def _number(value: Any) -> float:
+    if isinstance(value, str) and value[4:5] == value[7:8] == "-":
+        value = datetime.fromisoformat(value)
     if isinstance(value, date):
         naive = value.replace(tzinfo=None) if hasattr(value, "tzinfo") else value  # type: ignore[call-arg]
         return float((np.datetime64(naive) - np.datetime64("1970-01-01")) / _DAY)

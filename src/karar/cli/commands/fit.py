@@ -45,6 +45,9 @@ def fit(
     terms: TermOptions,
     extras: ExtraTables,
     boundary: Annotated[bool, _flag("--boundary", "Add the decision boundary's equation.")] = False,
+    odds_ratio_file: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write those odds ratios to .xlsx or .csv.")
+    ] = None,
     columns: ColumnOptions,
     table: TableOptions,
     as_json: AsJson = False,
@@ -53,9 +56,11 @@ def fit(
     from karar.evaluation.fitting import fit_with_policy
     from karar.evaluation.policy import needs_held_out
     from karar.tables.atomic import check_output
+    from karar.tables.writing import check_table_output, write
 
     check_output(output, [data])
-    page.begin([data], [output])
+    check_table_output(odds_ratio_file, [data])
+    page.begin([data], [output, odds_ratio_file])
     policy = decisions.policy()
     for cut_off in ("cost", "min_sensitivity"):
         if options.threshold is not None and getattr(policy, cut_off) is not None:
@@ -64,12 +69,9 @@ def fit(
     streams = options.model != "knn" and not needs_held_out(policy)
     read = training_table(data, table, columns, kept, streams=streams)
     model: Any = options.learner(terms.terms(read.frame.columns, read.text))
-    wanted = [name for name, asked in {**vars(extras), "boundary": boundary}.items() if asked]
-    for name in wanted:
-        if not hasattr(model, name):
-            raise DoesNotApply(
-                option=f"--{name.replace('_', '-')}", setting=f"--model {options.model}"
-            )
+    asked = {**vars(extras), "boundary": boundary}
+    asked["odds_ratio_table"] |= odds_ratio_file is not None
+    wanted = _checked_extras(model, [name for name in asked if asked[name]], options.model)
     labels = (read.kept[target], weights and read.kept[weights])
     model = fit_with_policy(model, (read.frame, *labels), policy, folding.arguments(read))
     keys = {read.kept[name] for name in folding.columns if name and name != options.cluster}
@@ -83,11 +85,23 @@ def fit(
     else:
         print(_summary_with(model, added))
     save_model(model, output, read.form)
+    if odds_ratio_file is not None:
+        write([added["odds_ratio_table"]], odds_ratio_file, like=read.form)
     page.write(model, read.form, *rows)
 
 
+def _checked_extras(model: Any, wanted: list[str], kind: str) -> list[str]:
+    """Refuse what the model cannot give before it is fitted."""
+    for name in wanted:
+        flag = f"--{name.replace('_', '-')}"
+        if not hasattr(model, name):
+            raise DoesNotApply(option=flag, setting=f"--model {kind}")
+        model.settings.check_gives(name, flag)
+    return wanted
+
+
 def _summary_with(model: Any, added: dict[str, Any]) -> object:
-    from karar.learners.regression_summary import diagnostic_grid
+    from karar.learners.regression_tables import diagnostic_grid
     from karar.messages import say
     from karar.messages.document import Document, Prose
 
@@ -95,7 +109,10 @@ def _summary_with(model: Any, added: dict[str, Any]) -> object:
     sections = [
         Prose(say("Decision boundary"), [str(result)])
         if name == "boundary"
-        else diagnostic_grid(name, result)
+        else diagnostic_grid(name, result, model.settings)
         for name, result in added.items()
     ]
-    return Document(summary.title, [*summary.sections, *sections])
+    notes = len(summary.sections) - bool(model.notes_)
+    return Document(
+        summary.title, [*summary.sections[:notes], *sections, *summary.sections[notes:]]
+    )

@@ -9,12 +9,15 @@ With gᵢ a row's gradient, wᵢ its weight, n = Σ w and p parameters:
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import eigh
 
 from karar.encoding.block import Block
-from karar.messages.logistic import TooFewClusters
+from karar.messages import note
+from karar.messages.logistic import FewClusters, RobustErrorsFloored, TooFewClusters
 from karar.models.design import Matrix, sandwiched
 from karar.models.logistic.estimate import Estimate
 from karar.models.logistic.likelihood import Likelihood
@@ -24,37 +27,56 @@ from karar.models.logistic.steps import inverted
 from karar.models.slots import mirrored
 from karar.numerics.arrays import Floats, Ints
 
+FEW_CLUSTERS = 30
 
-def covariance_of(estimate: Estimate, settings: Settings) -> Floats | None:
-    """None for shrunken coefficients, and for a descent that has not arrived."""
-    point, objective = estimate.solution.point, estimate.problem.objective
+
+class Uncertainty(NamedTuple):
+    covariance: Floats | None  # None for shrunken coefficients, or a descent that has not arrived
+    clusters: int | None = None
+
+
+def uncertainty_of(estimate: Estimate, settings: Settings) -> Uncertainty:
+    point = estimate.solution.point
     if settings.penalised or (settings.solver and not estimate.solution.converged):
-        return None
+        return Uncertainty(None)
     curvature = point.hessian if estimate.method == "prior" else point.information
     assert curvature is not None
     bread = inverted(curvature)
-    if not settings.is_robust:
-        return bread
-    likelihood, basis, profile = (
-        objective.likelihood,
-        objective.basis,
-        estimate.problem.training.profile,
-    )
-    if settings.cluster is not None:
-        _, sums = objective.rows.total(
-            partial(_cluster_sums, likelihood, estimate.beta, basis), _merged
-        )
-        if len(sums) < 2:
-            raise TooFewClusters
-        return sandwiched(sums.T @ sums * len(sums) / (len(sums) - 1), bread)
-    kind, n = str(settings.covariance), profile.total_weight
+    if not settings.is_robust or np.isnan(bread).any():
+        return Uncertainty(bread)
+    if settings.cluster is None:
+        meat, clusters = _row_meat(estimate, str(settings.covariance), bread), None
+    else:
+        meat, clusters = _cluster_meat(estimate, settings.cluster)
+    if estimate.method != "likelihood" and np.isfinite(meat).all():
+        # Separated rows have almost no residual, so a sandwich would find them highly significant.
+        ratios, axes = eigh(meat, curvature)
+        note(RobustErrorsFloored())
+        return Uncertainty(axes * np.maximum(ratios, 1) @ axes.T, clusters)
+    return Uncertainty(sandwiched(meat, bread), clusters)
+
+
+def _row_meat(estimate: Estimate, kind: str, bread: Floats) -> Floats:
+    objective, profile = estimate.problem.objective, estimate.problem.training.profile
+    likelihood, basis, n = objective.likelihood, objective.basis, profile.total_weight
     lowers = likelihood.lowers(sandwiched(bread, basis.T)) if kind in ("HC2", "HC3") else None
     meat = objective.rows.total(partial(_meat, likelihood, estimate.beta, kind, lowers))
     factors = {
         "HC1": n / (n - len(bread)) if n > len(bread) else np.nan,
         "sampling": profile.rows / (profile.rows - 1),
     }
-    return sandwiched(sandwiched(meat, basis), bread) * factors.get(kind, 1.0)
+    return sandwiched(meat, basis) * factors.get(kind, 1.0)
+
+
+def _cluster_meat(estimate: Estimate, column: str) -> tuple[Floats, int]:
+    objective = estimate.problem.objective
+    step = partial(_cluster_sums, objective.likelihood, estimate.beta, objective.basis)
+    _, sums = objective.rows.total(step, _merged)
+    if len(sums) < 2:
+        raise TooFewClusters
+    if len(sums) < FEW_CLUSTERS:
+        note(FewClusters(column=column, clusters=len(sums)))
+    return sums.T @ sums * len(sums) / (len(sums) - 1), len(sums)
 
 
 def _meat(

@@ -12,28 +12,27 @@ from scipy.special import erfc
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.columns import Category
-from karar.messages.logistic import NeedsCovariance, NeedsLikelihood
+from karar.messages.logistic import NeedsCovariance
 from karar.messages.progress import tracked
 from karar.models.design import INTERCEPT, sandwiched
 from karar.models.logistic.fit import Fit
 from karar.models.logistic.likelihood import Likelihood
 from karar.models.logistic.likelihood_ratio import Z_95, chi_squared_tail, statistic_for_zero
 from karar.numerics.arrays import Floats
+from karar.passes.training import Training
 
 DIFFERENCE = 1e-4  # of a column's standard deviation, for its central difference
 
 
 def lr_tests(fit: Fit) -> pl.DataFrame:
     """Test each column by holding every term that uses it at zero."""
-    if fit.settings.is_robust or fit.settings.solver or fit.covariance is None:
-        raise NeedsLikelihood(result="lr_tests")
     design, rows = fit.problem.design, []
     for column in tracked(design.blueprint.inputs, len(design.blueprint.inputs)):
         constraints = fit.problem.holding_at_zero(
             np.array([column.name in t.columns for t in design.terms])
         )
         if df := len(constraints):
-            statistic = statistic_for_zero(fit.estimate, fit.covariance, constraints)
+            statistic = statistic_for_zero(fit.estimate, _covariance(fit, "lr_tests"), constraints)
             rows.append((column.name, statistic, df, chi_squared_tail(statistic, df)))
     schema = {"column": pl.String, "statistic": pl.Float64, "df": pl.Int64, "p_value": pl.Float64}
     return pl.DataFrame(rows, schema, orient="row")
@@ -99,7 +98,10 @@ def marginal_effects(fit: Fit) -> pl.DataFrame:
 
 
 def odds_ratio_table(fit: Fit) -> pl.DataFrame:
-    """Crude and adjusted odds ratios side by side, all from the same complete rows."""
+    """Crude and adjusted odds ratios side by side, all from the same complete rows.
+
+    A reference level has a row of its own, with ratios of 1 and no interval.
+    """
     _covariance(fit, "odds_ratio_table")
     training = fit.problem.training
     if training.profile.column_gaps(training.blueprint):
@@ -109,14 +111,48 @@ def odds_ratio_table(fit: Fit) -> pl.DataFrame:
     crude = pl.concat([_odds_ratios(fit.on(training.only(c.name)), "crude") for c in columns])
     adjusted = _odds_ratios(fit, "adjusted")
     keys = [name for name in ("class", "term") if name in adjusted.columns]
-    table = adjusted.join(crude, keys, "left", maintain_order="left")
     figures = [*crude.drop(keys).columns, *adjusted.drop(keys).columns]
-    n = (
-        training.profile.rows
-        if fit.settings.covariance == "sampling"
-        else training.profile.total_weight
-    )
-    return table.select(*keys, pl.lit(n, pl.Float64).alias("n"), *figures)
+    counts, rows = _term_counts(training), []
+    references = _references(training, set(adjusted["term"]))
+    for row in (
+        adjusted.join(crude, keys, "left", maintain_order="left").select(*keys, *figures).to_dicts()
+    ):
+        if reference := references.get(row["term"]):
+            unit = dict.fromkeys(figures) | {"crude": 1.0, "adjusted": 1.0}
+            rows.append(row | {"term": reference} | unit)
+        rows.append(row)
+    table = pl.DataFrame(rows, dict.fromkeys(keys, pl.String) | dict.fromkeys(figures, pl.Float64))
+    by_class = np.array([counts.get(term, training.profile.weights) for term in table["term"]])
+    by_class = by_class.reshape(len(table), len(training.profile.weights))
+    tallies = {
+        "n": np.full(len(table), training.profile.total_weight),
+        "rows": by_class.sum(axis=1),
+    }
+    if len(training.classes.classes) == 2:
+        tallies["events"] = by_class[:, training.classes.event]
+    counted = (pl.Series(name, np.rint(tally), pl.Int64) for name, tally in tallies.items())
+    return table.select(*keys, *counted, *figures).with_columns(method=pl.lit(fit.estimate.method))
+
+
+def _term_counts(training: Training) -> dict[str, Floats]:
+    """The weight of each class within each level."""
+    blueprint, codes = training.blueprint, training.profile.codes
+    return {
+        term: codes[:, start + code]
+        for category, start in zip(
+            blueprint.categories, blueprint.code_starts.tolist(), strict=False
+        )
+        for code, term in enumerate(category.terms)
+    }
+
+
+def _references(training: Training, shown: set[str]) -> dict[str, str]:
+    """Each category's reference level, by the first of its terms that is shown."""
+    return {
+        first: category.terms[0]
+        for category in training.blueprint.input_categories
+        for first in [term for term in category.terms if term in shown][:1]
+    }
 
 
 def _odds_ratios(fit: Fit, kind: str) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from karar.messages.logistic import NeedsTwoClasses, TooFewClusters, TooFewCompl
 from karar.models.design import as_dense
 from karar.models.inference import inference_wanted
 from karar.models.ledger import Ledger
-from karar.models.logistic.covariance import covariance_of
+from karar.models.logistic.covariance import Uncertainty, uncertainty_of
 from karar.models.logistic.cumulative import Cumulative
 from karar.models.logistic.estimate import Estimate, estimate
 from karar.models.logistic.likelihood_ratio import (
@@ -43,6 +43,7 @@ class Fit:
     estimate: Estimate
     settings: Settings
     order: list[int] | None
+    uncertainty: Uncertainty
 
     @classmethod
     def of(cls, training: Training, settings: Settings, order: list[int] | None = None) -> "Fit":
@@ -53,15 +54,16 @@ class Fit:
         if training.blueprint.offset is not None and classes > 2 and not order:
             raise NeedsTwoClasses(option="offset")
         problem = Problem.of(training, order, settings.penalised, rotate=settings.solver is None)
-        return cls(estimate(problem, settings), settings, order)
+        found = estimate(problem, settings)
+        return cls(found, settings, order, uncertainty_of(found, settings))
 
     @property
     def problem(self) -> Problem:
         return self.estimate.problem
 
-    @cached_property
+    @property
     def covariance(self) -> Floats | None:
-        return covariance_of(self.estimate, self.settings)
+        return self.uncertainty.covariance
 
     def on(self, training: Training) -> "Fit":
         """The same model on fewer rows or columns. Its notes would only confuse, so it has none."""
@@ -141,6 +143,7 @@ class Fit:
             "method": self.estimate.method,
             "strength": self.estimate.strength,
             "coefficients": self.coefficients,
+            "clusters": self.uncertainty.clusters,
             "complete_cases": self._complete_cases(),
             "log_likelihood": -float(
                 solution.point.loss + solution.point.loss_gradient @ last_step

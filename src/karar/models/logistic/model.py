@@ -73,6 +73,7 @@ class Regression(LedgerModel, frozen=True):
     method: Method
     strength: float | None
     coefficients: Coefficients
+    clusters: int | None
     complete_cases: CompleteCases | None  # where features have gaps
     log_likelihood: float
     null_log_likelihood: float

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from karar.messages.logistic import NeedsCovariance, NeedsLikelihood
 from karar.messages.options import (
     BadChoice,
     DoesNotApply,
@@ -68,6 +69,13 @@ class Settings:
         for conflicting, option, setting in conflicts:
             if conflicting:
                 raise DoesNotApply(option=option, setting=setting)
+
+    def check_gives(self, table: str, asked_as: str | None = None) -> None:
+        """Refuse, before any fit, one of the `diagnostics` that these settings rule out."""
+        if table == "lr_tests" and (self.penalised or self.is_robust or self.solver):
+            raise NeedsLikelihood(result=asked_as or table)
+        if table in ("vif", "odds_ratio_table") and self.penalised:
+            raise NeedsCovariance(result=asked_as or table)
 
     @property
     def penalised(self) -> bool:
