@@ -71,6 +71,7 @@ def test_the_main_job(cli, data, german, tmp_path):
             "--offset dependants --cluster purpose",
             karar.Logistic(offset="dependants", cluster="purpose"),
         ),
+        ("--reference housing=rent", karar.Logistic(reference={"housing": "rent"})),
         ("--model ordinal --order good,bad", karar.Ordinal(["good", "bad"])),
     ],
 )

@@ -80,6 +80,7 @@ def test_arrays_of_objects_and_lists_of_rows(loans):
         ("EVET", "HAYIR", "EVET"),
         ("Y", "N", "Y"),
         ("E", "H", "E"),
+        ("Ret", "Onay", "Ret"),
         ("var", "yok", "var"),
         ("positive", "negative", "positive"),
         ("bad", "good", "bad"),
@@ -138,6 +139,37 @@ def test_the_reference_level(german, declare, reference):
     }
     classes = karar.Logistic().fit(german[["age"]], column).coefficients()["class"]
     assert set(classes) == {"rent", "own", "free"} - {reference}
+
+
+def test_chosen_references(german):
+    table = german["purpose", "telephone", "housing"]
+    chosen = {"purpose": "BUSINESS", "telephone": "yes", "housing": "rent"}
+    model = karar.Logistic(reference=chosen).fit(table, "housing")
+    assert set(model.coefficients()["class"]) == {"own", "free"}
+    assert {"telephone[no]", "purpose[radio_tv]"} <= set(by_term(model))
+    assert "purpose[business]" not in by_term(model)
+    assert_allclose(
+        model.predict_proba(table),
+        karar.Logistic().fit(table, "housing").predict_proba(table),
+        atol=1e-7,
+    )
+    with pytest.raises(karar.KararError, match="not a level"):
+        karar.Logistic(reference={"purpose": "yacht"}).fit(table, "housing")
+
+
+def test_an_array_for_a_model_of_named_columns_draws_a_note(german):
+    model = karar.Logistic().fit(german["age", "amount", "risk"], "risk")
+    with pytest.warns(karar.Note, match="by position, in the order 'age' and 'amount'"):
+        model.predict(german["age", "amount"].to_numpy())
+
+
+@pytest.mark.parametrize("event", [0, 1])
+def test_coef_includes_a_calibration(event):
+    X, y = binary_table(0)
+    best = karar.compare(
+        X, y, models=["logistic"], event=event, prevalence=0.02, calibrate=True
+    ).best
+    assert_allclose(best.decision_function(X), X @ best.coef_[0] + best.intercept_)
 
 
 def test_the_later_of_aliased_columns_is_dropped(german):

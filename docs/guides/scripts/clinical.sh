@@ -1,7 +1,7 @@
 # %% inspect 3
 karar inspect examples/simulated_cohort.sav
 
-# %% fit 9
+# %% fit 8
 karar fit examples/simulated_cohort.sav --target complication --event yes \
     --odds-ratio-table
 

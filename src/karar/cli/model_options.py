@@ -82,6 +82,7 @@ class ModelOptions:
     ] = None
     strength: Annotated[str | None, _option("The penalty's lambda (auto).", "X")] = None
     l1_ratio: Annotated[float | None, _option("An elastic net's lasso share (0.5).", "X")] = None
+    reference: Annotated[list[str] | None, _option("Choose a reference level.", "COL=LEVEL")] = None
     offset: Annotated[str | None, _option("Add this column to the log-odds.", "COL")] = None
     covariance: Annotated[
         Literal["HC0", "HC1", "HC2", "HC3", "sampling"] | None, _option("Robust standard errors.")
@@ -186,6 +187,7 @@ _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "shrinkage": (_auto_or(float), "0.1"),
     "k": (_auto_or(int), "5"),
     "priors": (lambda text: _pairs(float, listed(text)), "good=0.8,bad=0.2"),
+    "reference": (lambda items: dict(item.split("=", 1) for item in items), "smoker=never"),
     "ordered": (lambda items: _pairs(listed, items), "answer=no,partly,yes"),
     "cuts": (lambda items: _pairs(lambda text: [*map(float, listed(text))], items), "age=25,40"),
 }

@@ -41,6 +41,9 @@ _EVENT_AND_OTHER = [
     ("pozitif", "negatif"),
     ("bad", "good"),
     ("kötü", "iyi"),
+    ("rejected", "approved"),
+    ("ret", "onay"),
+    ("red", "onay"),
 ]
 _PAIRS = {(fold_case(event), fold_case(other)) for event, other in _EVENT_AND_OTHER}
 # Whole numbers with this many values, some of them all but unique, are a measurement.
@@ -56,6 +59,7 @@ class Target(Struct, frozen=True, dict=True):
     order: list[int] | None  # if the labels' type declares one
     event: int | None  # among more than two classes, only if it was given
     event_reason: EventReason | None
+    chosen_reference: int | None = None
 
     def __post_init__(self) -> None:
         positions = list(range(len(self.classes)))
@@ -63,6 +67,7 @@ class Target(Struct, frozen=True, dict=True):
             len(set(self.classes)) == len(self.classes) == len(self.weights) > 0
             and len({type(label) for label in self.classes}) == 1
             and sorted(positions if self.order is None else self.order) == positions
+            and self.chosen_reference in (*positions, None)
             and (self.event in positions or (self.event is None and len(positions) != 2))
         )
         if not sound:
@@ -75,6 +80,8 @@ class Target(Struct, frozen=True, dict=True):
     @property
     def reference(self) -> int:
         """The class that a multinomial fit compares the others with."""
+        if self.chosen_reference is not None:
+            return self.chosen_reference
         return self.order[0] if self.order else int(np.argmax(self.weights))
 
     @property

@@ -12,9 +12,9 @@ from karar.encoding.roles import TARGET_ARRAY, WEIGHT_ARRAY
 from karar.export.baseline import Baseline, unweighted_sample
 from karar.export.record import Record
 from karar.learners import storage
-from karar.messages import Note, announce, recording, say
+from karar.messages import Note, announce, note, recording, say
 from karar.messages.document import Document, Facts, Section, notes_section
-from karar.messages.encoding import NotFitted, WrongWidth
+from karar.messages.encoding import ColumnsByPosition, NotFitted, WrongWidth
 from karar.messages.progress import activity
 from karar.messages.wording import number
 from karar.models.base import Model
@@ -108,6 +108,12 @@ class Learner(Generic[M]):
         if len(table.schema) != len(blueprint.table_columns):
             expected, model = len(blueprint.table_columns), type(self).__name__
             raise WrongWidth(columns=len(table.schema), expected=expected, model=model)
+        if table.named != blueprint.named:
+            note(
+                ColumnsByPosition(
+                    columns=list(table.schema if table.named else blueprint.table_columns)
+                )
+            )
         if list(table.schema) == blueprint.table_columns:
             return table
         return self._table(X, {}, blueprint.table_columns)

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
@@ -35,6 +35,8 @@ class Logistic(Regressor[Regression]):
         The lasso's share of an elastic net; 0.5 if not given.
     missing : "indicator" or "drop"
         Fit a term for each column's gaps, or use complete rows only.
+    reference : dict of column to level
+        Reference levels, of features or of a target with more than two classes.
     offset : str
         A column that is added to the event's log-odds as it is.
     covariance : None, "HC0", "HC1", "HC2", "HC3" or "sampling"
@@ -58,6 +60,7 @@ class Logistic(Regressor[Regression]):
     strength: float | Literal["auto"] = "auto"
     l1_ratio: float | None = None
     missing: Literal["indicator", "drop"] = "indicator"
+    reference: Mapping[str, Any] | None = None
     offset: str | None = None
     covariance: Covariance | None = None
     cluster: str | None = None
@@ -96,9 +99,6 @@ class Logistic(Regressor[Regression]):
         if len(by_class) == 1:
             by_class = np.vstack([np.zeros_like(by_class), by_class])
             log_odds = float(logit(self.threshold)) * (1 if pair[0] == target.event else -1)
-        if record.calibration:
-            by_class *= record.calibration.slope
-            by_class[:, 0] += record.calibration.shifts
         intercept, *slopes = (by_class[pair[0]] - by_class[pair[1]]).tolist()
         coefficients = dict(zip(terms[1:], slopes, strict=True))
         if record.blueprint.offset is not None:
@@ -108,6 +108,14 @@ class Logistic(Regressor[Regression]):
         return Boundary(intercept, coefficients, log_odds, target.classes[pair[0]], not curved)
 
     def _by_class(self, terms: list[str]) -> Floats:
-        if len(self.target.classes) > 2:
-            return np.array([self._coefficient_row(name, terms) for name in self.target.names])
-        return self._coefficient_row(None, terms)[None] * (1 if self.target.event == 1 else -1)
+        """As `decision_function` applies them, which is after any calibration."""
+        target, calibration = self.target, self.fitted.calibration
+        if len(target.classes) > 2:
+            rows = np.array([self._coefficient_row(name, terms) for name in target.names])
+        else:
+            rows = np.outer(np.arange(2) == target.event, self._coefficient_row(None, terms))
+        if calibration:
+            rows = calibration.slope * rows + np.outer(
+                calibration.shifts, np.equal(terms, INTERCEPT)
+            )
+        return rows if len(rows) > 2 else np.diff(rows, axis=0)

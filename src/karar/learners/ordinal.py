@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
@@ -37,6 +37,7 @@ class Ordinal(Regressor[OrdinalRegression]):
     strength: float | Literal["auto"] = "auto"
     l1_ratio: float | None = None
     missing: Literal["indicator", "drop"] = "indicator"
+    reference: Mapping[str, Any] | None = None
     offset: str | None = None
     covariance: Covariance | None = None
     cluster: str | None = None
@@ -55,6 +56,8 @@ class Ordinal(Regressor[OrdinalRegression]):
     ) -> Training:
         training = super()._training(X, y, sample_weight, recipe)
         target = training.classes
+        if target.chosen_reference is not None:
+            raise DoesNotApply(option=f"reference={{{target.name!r}: ...}}", setting="Ordinal")
         order = target.order if self.order is None else self._given_order(training)
         if order is None:
             if isinstance(target.classes[0], str):

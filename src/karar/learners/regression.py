@@ -1,12 +1,13 @@
 """What `Logistic` and `Ordinal` share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 
+from karar.encoding.references import checked_references
 from karar.encoding.terms import AnyTerm, checked_terms
 from karar.learners.classifier import Classifier
 from karar.learners.regression_summary import regression_sections
@@ -31,6 +32,7 @@ class Regressor(Classifier[R]):
 
     terms: Sequence[AnyTerm] | None
     missing: Literal["indicator", "drop"]
+    reference: Mapping[str, Any] | None
     offset: str | None
 
     @property
@@ -50,6 +52,7 @@ class Regressor(Classifier[R]):
             self.event,
             self.offset,
             settings.cluster,
+            references=checked_references(self.reference),
             counts=settings.penalised and not settings.solver,
             sampling_weights=settings.covariance == "sampling",
         )

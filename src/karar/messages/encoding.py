@@ -207,6 +207,16 @@ class UnknownClass(KararError):
     text = phrase("{label!r} is not one of the classes, which are {classes!r}.")
 
 
+class BadReferences(KararError):
+    text = phrase("reference must be a dict that gives a level for each column's name.")
+
+
+class NotALevel(KararError):
+    column: str
+    level: str
+    text = phrase("{level!r} is not a level of {column!r}, so it cannot be the reference.")
+
+
 class ThresholdNeedsTwoClasses(KararError):
     text = phrase(
         "A threshold applies to two classes only. Among more, the most probable is predicted."
@@ -305,6 +315,14 @@ class GapTerms(Note):
         "{columns!r} has gaps, which were given a 'missing' term.",
         "{columns!r} have gaps, which were given 'missing' terms.",
         "columns",
+    )
+
+
+class ColumnsByPosition(Note):
+    columns: list[str]
+    text = phrase(
+        "Only one of the model and X has column names, so the columns were matched by position, "
+        "in the order {columns!r}."
     )
 
 

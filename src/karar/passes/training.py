@@ -1,9 +1,9 @@
 """From a table to the rows that a model learns from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import structs
@@ -13,6 +13,7 @@ from karar.encoding.blueprint import Blueprint, InputColumn
 from karar.encoding.columns import Category, Number, Sparse
 from karar.encoding.derived import Gap
 from karar.encoding.profile import Profile
+from karar.encoding.references import with_references
 from karar.encoding.roles import TARGET_ARRAY, Roles
 from karar.encoding.survey import Survey
 from karar.encoding.target import Target, learn_target
@@ -38,6 +39,7 @@ class Recipe:
     event: object = None
     offset: str | None = None
     cluster: str | None = None
+    references: Mapping[str, Any] = field(default_factory=dict)
     counts: bool = False  # whether it can use words and sparse matrices as they are
     features: Sequence[str] | None = None  # if given, other columns are passed over
     keep_unlabelled: bool = False  # such rows then form one more group, after the classes
@@ -139,13 +141,9 @@ def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
         name = None if roles.target == TARGET_ARRAY else roles.target
         order = table.schema[roles.target].order
         target = learn_target(name, survey.labels.weights, order, recipe.event, recipe.min_classes)
-    blueprint = Blueprint(
-        _inputs(table, survey, features, roles, recipe),
-        table_columns,
-        table.named,
-        [],
-        recipe.offset,
-    )
+    inputs = _inputs(table, survey, features, roles, recipe)
+    inputs, target = with_references(inputs, target, recipe.references)
+    blueprint = Blueprint(inputs, table_columns, table.named, [], recipe.offset)
     rows = table.parts.map(partial(roles.training_block, blueprint, target))
     groups = 1 if target is None else len(target.classes) + recipe.keep_unlabelled
     profile = rows.total(partial(Profile.of, blueprint, groups))
