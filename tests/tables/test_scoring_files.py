@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from karar.messages.tables import AmbiguousNumber
+from karar.messages.tables import AmbiguousNumber, CodesForLabels
 from karar.tables.reading import read_for_model
 
 HEADER = "Başvuru No;Tutar;Taksit;Yaş;Telefon;İl Kodu;Durum"
@@ -99,3 +99,11 @@ def test_a_level_with_a_decimal_comma_keeps_it_in_the_output(cli, saved, tmp_pat
     assert scored["doz", "p_a"][2:4].to_numpy() == pytest.approx(
         np.array([[2.5, 2 / 3], [5, 1 / 4]])
     )
+
+
+def test_codes_in_place_of_labels_are_refused(saved):
+    path, kinds = saved("sex,x\n1,a\n0,b\n"), {"sex": "category"}
+    with pytest.raises(CodesForLabels, match="Female"):
+        read_for_model(path, kinds, levels={"sex": ["Female", "Male"]})
+    for levels in (["false", "true"], ["01", "none"]):
+        assert read_for_model(path, kinds, levels={"sex": levels}).frame.height == 2

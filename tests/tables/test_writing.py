@@ -1,7 +1,7 @@
 import csv
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime
 
 import openpyxl
 import polars as pl
@@ -89,3 +89,12 @@ def test_a_closed_pipe_ends_quietly():
         assert process.stdout.readline() == b"x\n"
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_times_are_written_as_excel_reads_them(tmp_path):
+    naive = pl.Series([datetime(2025, 3, 5), datetime(2025, 3, 5, 9, 30, 0, 250_000)])
+    write([pl.DataFrame({"a": naive, "b": naive.dt.replace_time_zone("UTC")})], tmp_path / "o.csv")
+    assert (tmp_path / "o.csv").read_text().splitlines()[1:] == [
+        "2025-03-05 00:00:00,2025-03-05 00:00:00+00:00",
+        "2025-03-05 09:30:00.250,2025-03-05 09:30:00.250+00:00",
+    ]

@@ -270,6 +270,16 @@ class UnreadDates(Note):
     )
 
 
+class CodesForLabels(KararError):
+    column: str
+    value: str
+    levels: list[str]
+    text = phrase(
+        "{column!r} holds only numbers, such as {value!r}, but the model knows it by the labels "
+        "{levels!r}. Save the file with labels in place of codes."
+    )
+
+
 class CodesRead(Note):
     column: str
     text = phrase(

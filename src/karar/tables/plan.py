@@ -8,6 +8,7 @@ import polars as pl
 from karar.messages import KararError, note
 from karar.messages.tables import (
     AmbiguousDate,
+    CodesForLabels,
     CodesRead,
     DayFirstAssumed,
     NumbersReadAsDates,
@@ -98,6 +99,10 @@ def _marks(
     if marks.remembered and not (form.decimal or any(used)):
         proven |= {marks.remembered}  # An unused `1.10` may be a code, so it overrules no model.
     return replace(marks, proven=proven)
+
+
+def _is_value(level: str) -> bool:
+    return Numeral.of(level) is not None or truth_of(level) is not None
 
 
 @dataclass(frozen=True)
@@ -198,6 +203,9 @@ class _TextColumn:
     def _model_levels(self, levels: Collection[str] | None) -> pl.Expr:
         changes = spellings.blanks(self.census)
         cells = list(self.census.spellings or ())
+        if levels and self.verdict is Verdict.NUMBERS and not any(map(_is_value, levels)):
+            value = self.census.examples[self.census.numerals[0]]
+            raise CodesForLabels(column=self.name, value=value, levels=list(levels))
         if levels is not None:
             changes |= spellings.toward_levels(cells, levels)
         known = levels is not None and any(cell in levels for cell in cells if "," in cell)

@@ -102,13 +102,22 @@ def _write_text(
             names = _defused(pl.Series(frame.columns)).to_frame().transpose()
             stream.write(encoder.encode(names.write_csv(include_header=False, separator=separator)))
         for part in _flat(frame).iter_slices(100_000):
-            safe = part.with_columns(_defused(values) for values in part if _may_run(values))
+            safe = part.with_columns(
+                *(_defused(values) for values in part if _may_run(values)),
+                *(_clock_time(values) for values in part if values.dtype == pl.Datetime),
+            )
             rows = io.BytesIO()
             safe.write_csv(
                 rows, include_header=False, separator=separator, decimal_comma=decimal == ","
             )
             is_utf8 = encoding.startswith("utf-8")
             stream.write(rows.getbuffer() if is_utf8 else encoder.encode(rows.getvalue().decode()))
+
+
+def _clock_time(moments: pl.Series) -> pl.Series:
+    """Excel takes Polars' `2025-03-05T00:00:00.000000` for text."""
+    zone = "%:z" if getattr(moments.dtype, "time_zone", None) else ""
+    return moments.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + zone)
 
 
 def _may_run(values: pl.Series) -> bool:
