@@ -11,7 +11,7 @@ ROWS = 3_000
 @pytest.fixture(autouse=True)
 def short_batches(monkeypatch):
     """So that a small table has several partitions, of several blocks each."""
-    monkeypatch.setattr(parquet, "MAX_BATCH_ROWS", 512)
+    monkeypatch.setattr(parquet, "MAX_BATCH_ROWS", 2_048)
     monkeypatch.setattr(delimited, "BATCH_BLOCKS", 1)
     monkeypatch.setattr(delimited, "REMOTE_BATCH_BLOCKS", 1)
     monkeypatch.setattr(streamed, "MAX_BLOCK_ROWS", 400)

@@ -29,10 +29,10 @@ def away(request, client):
 
 
 def test_fit(away, cli, loans, folder, tmp_path):
-    options = ["--target", "risk", "--exclude", "grade,checked", "-o", tmp_path / "m"]
-    result = cli("fit", folder / "part*.csv", *options, *away)
+    options = ["--target", "risk", "--exclude", "grade,checked", "--model", "lda"]
+    result = cli("fit", folder / "part*.csv", *options, "-o", tmp_path / "m", *away)
     assert result.exit_code == 0, result.stderr
-    expected = karar.Logistic().fit(loans.drop("grade", "checked"), "risk").predict_proba(loans)
+    expected = karar.LDA().fit(loans.drop("grade", "checked"), "risk").predict_proba(loans)
     np.testing.assert_allclose(karar.load(tmp_path / "m").predict_proba(loans), expected, 0, 1e-7)
 
 

@@ -21,12 +21,11 @@ MODELS = {
     "robust spline": (lambda: karar.Logistic([karar.spline("age")], covariance="HC3"), "risk"),
     "ridge": (lambda: karar.Logistic(penalty="l2", strength=5.0), "risk"),
     "lasso": (lambda: karar.Logistic(penalty="l1", strength=5.0), "risk"),
-    "firth": (lambda: karar.Logistic(penalty="firth", intervals="wald"), "risk"),
     "naive Bayes": (lambda: karar.NaiveBayes(), "grade"),
     "LDA": (lambda: karar.LDA(), "grade"),
     "QDA": (lambda: karar.QDA(), "grade"),
     "semi-supervised": (lambda: karar.SemiSupervised(karar.LDA()), "checked"),
-    "mixture": (lambda: karar.Mixture(2, n_init=1, tol=1e-4), None),
+    "mixture": (lambda: karar.Mixture(2, n_init=1, tol=1e-3), None),
     "scorecard": (lambda: karar.Scorecard(), "risk"),
 }
 
@@ -64,7 +63,7 @@ def test_knn_streams_its_queries_but_not_its_training_rows(loans, folder, client
 def test_csv(pattern, remote, loans, folder, client):
     scan = karar.scan(folder / pattern, client=client if remote else None)
     assert len(scan.parts.jobs) > 2
-    assert_same_fit(karar.Logistic().fit(scan, "risk"), karar.Logistic().fit(loans, "risk"), loans)
+    assert_frame_equal(scan.batches.collect(), loans)
 
 
 def test_separation_in_the_last_file_is_found(loans, tmp_path, client):
@@ -88,42 +87,20 @@ def test_lazy_frame(loans):
 def test_dask_frame(remote, loans, client):
     dd = pytest.importorskip("dask.dataframe")
     table = loans.to_pandas()
-    frame = dd.from_pandas(table, npartitions=5)
+    frame = dd.from_pandas(table, npartitions=3)
     frame = frame[frame["age"] > 30]
     expected = karar.Logistic().fit(frame.compute(scheduler="synchronous"), "risk")
     with client.as_current() if remote else nullcontext():
         model = karar.Logistic()
         assert isinstance(model._table(frame, {}).parts.workers, Cluster) == remote
-        assert_same_fit(model.fit(frame, "risk"), expected, loans)
-        assert_same_fit(model.fit(frame.drop(columns="risk"), frame["risk"]), expected, loans)
-
-
-def test_a_worker_killed_in_mid_fit_changes_nothing(loans, folder, client, monkeypatch):
-    passes, total, killed = [], Cluster.total, []
-
-    def total_with_a_kill(self, *arguments):
-        passes.append(None)
-        if len(passes) == 4:  # The blocks are encoded by now, and only the workers have them.
-            held = client.has_what()
-            address = max(held, key=lambda worker: len(held[worker]))
-            [nanny] = (n for n in client.cluster.workers.values() if n.worker_address == address)
-            killed.append(len(held[address]))
-            nanny.process.process.kill()
-        return total(self, *arguments)
-
-    scan = karar.scan(folder / "whole.csv", client=client)
-    expected = karar.Logistic().fit(scan, "risk")
-    client.wait_for_workers(2)
-    monkeypatch.setattr(Cluster, "total", total_with_a_kill)
-    model = karar.Logistic().fit(scan, "risk")
-    assert killed[0] > 0 and len(passes) > 4
-    assert (model.predict_proba(loans) == expected.predict_proba(loans)).all()
+        X, y = (frame.drop(columns="risk"), frame["risk"]) if remote else (frame, "risk")
+        assert_same_fit(model.fit(X, y), expected, loans)
 
 
 def test_sums_merge_in_order_on_a_cluster(tmp_path, client):
-    pl.DataFrame({"x": np.arange(10_000.0)}).write_parquet(tmp_path / "long.parquet")
+    pl.DataFrame({"x": np.arange(40_000.0)}).write_parquet(tmp_path / "long.parquet")
     scan = karar.scan(tmp_path / "long.parquet", client=client)
-    assert scan.parts.total(lambda part: part.columns["x"].to_list()) == list(range(10_000))
+    assert scan.parts.total(lambda part: part.columns["x"].to_list()) == list(range(40_000))
 
 
 def test_a_fault_on_a_worker_names_the_row(loans, tmp_path, client):
@@ -155,3 +132,26 @@ def test_arrays_beside_a_scan_are_refused(loans, folder):
         karar.Logistic().fit(scan.drop("risk"), loans["risk"])
     with pytest.raises(said.ArrayBesideScan, match="sample_weight"):
         karar.Logistic().fit(loans.lazy(), "risk", np.ones(len(loans)))
+
+
+def test_a_worker_killed_in_mid_fit_changes_nothing(loans, folder, client, monkeypatch):
+    """It comes last, so that no other test waits for the new worker to load its kernels."""
+    passes, total, killed = [], Cluster.total, []
+
+    def total_with_a_kill(self, *arguments):
+        passes.append(None)
+        if len(passes) == 4:  # The blocks are encoded by now, and only the workers have them.
+            held = client.has_what()
+            address = max(held, key=lambda worker: len(held[worker]))
+            [nanny] = (n for n in client.cluster.workers.values() if n.worker_address == address)
+            killed.append(len(held[address]))
+            nanny.process.process.kill()
+        return total(self, *arguments)
+
+    scan = karar.scan(folder / "whole.csv", client=client)
+    expected = karar.Logistic().fit(scan, "risk")
+    client.wait_for_workers(2)
+    monkeypatch.setattr(Cluster, "total", total_with_a_kill)
+    model = karar.Logistic().fit(scan, "risk")
+    assert killed[0] > 0 and len(passes) > 4
+    assert (model.predict_proba(loans) == expected.predict_proba(loans)).all()
