@@ -178,7 +178,10 @@ def _accumulate(
             w[i], y[i] = weights[0, row] * (i < rows), score_of_class[np.uint32(labels[row])]
         take(untiled, start, rows, eta)
         add_products(x, coefficients, eta)
-        loss += _softmax_loss(eta, p, not_p, by_row)
+        if len(eta) == 1:
+            loss += _sigmoid_loss(eta[0], p[0], not_p[0], w, y)
+        else:
+            loss += _softmax_loss(eta, p, not_p, by_row)
         for a in range(len(eta)):
             for i in range(len(w)):
                 residuals[a, i] = w[i] * (-not_p[a, i] if y[i] == a else p[a, i])
@@ -190,6 +193,21 @@ def _accumulate(
                 curvature[i] = w[i] * p[a, i] * (not_p[a, i] if a == b else -p[b, i])
             add_gram(x, curvature, grams[pair])
             a, b = (a + 1, 0) if a == b else (a, b + 1)
+    return loss
+
+
+@subroutine
+def _sigmoid_loss(eta: Floats, p: Floats, not_p: Floats, w: Floats, y: Floats) -> float:
+    """`_softmax_loss` for two classes, which needs only one exponential."""
+    loss = 0.0
+    for i in range(len(w)):
+        p[i] = exp_of_negative(-abs(eta[i]))
+    for i in range(len(w)):
+        against = eta[i] if y[i] < 0 else -eta[i]  # the log-odds against the row's own class
+        loss += w[i] * ((against if against > 0 else 0.0) + log_of_positive(1 + p[i]))
+    for i in range(len(w)):
+        larger = 1 / (1 + p[i])
+        p[i], not_p[i] = (larger, p[i] * larger) if eta[i] > 0 else (p[i] * larger, larger)
     return loss
 
 
