@@ -122,3 +122,9 @@ def test_the_command_remembers_the_cost(cli, loans, tmp_path):
     assert "PSI" in unlabelled and "AUC" not in unlabelled
     assert "--target" in cli("evaluate", path, new, "--cost", 5).stderr
     assert "not one of the classes" in cli("evaluate", path, new, "--target", "job").stderr
+
+
+def test_an_index_that_chance_explains_is_not_printed(loans):
+    check = karar.evaluate(karar.Logistic().fit(loans(), "risk"), loans(seed=1)[:1])
+    assert check.score_drift == "unclear"
+    assert f"{check.score_psi:.3f}" not in str(check)

@@ -184,6 +184,13 @@ def test_too_many_columns_get_a_remedy_that_a_card_has():
         karar.Scorecard().fit(X, np.arange(30) % 3 == 0)
 
 
+def test_a_printed_bin_never_breaks_inside_a_level():
+    levels = [f"works for the {k}th state bank" for k in range(4, 8)]
+    card = karar.Scorecard().fit(pl.DataFrame({"job": levels * 50}), np.arange(200) % 5 == 0)
+    printed = str(card.summary())
+    assert all(level in printed for level in levels)
+
+
 def test_useless_columns_leave_the_base_rate():
     table = pl.DataFrame({"same": [1.0] * 100, "empty": [None] * 100, "word": ["a"] * 100})
     model = karar.Scorecard().fit(table, [1] * 20 + [0] * 80)

@@ -97,10 +97,8 @@ def _defaults(study: Study, order: Sequence[Any] | None) -> list[str]:
     if not study.features:  # there is only text
         return [RIDGE, "naive-bayes", BASE_RATE]
     target, width = study.target, _width(study)
-    scores, bends = (
-        len(target.classes) - 1,
-        SPLINE_TERMS * len(study.training.blueprint.input_numbers),
-    )
+    scores = len(target.classes) - 1
+    bends = SPLINE_TERMS * len(study.training.blueprint.input_numbers)
     curved = bends and (width + bends) * scores <= MAX_TUNED_PARAMETERS
     quick = {"logistic": width * scores <= MAX_UNPENALISED_PARAMETERS}
     quick[SPLINES if curved else RIDGE] = True

@@ -49,9 +49,14 @@ def drift_sections(score_psi: float, score_drift: str, drift: pl.DataFrame) -> l
     }
     header = [say("Column"), say("Drift"), say("PSI")]
     header += [say("Gaps before"), say("Gaps now"), say("New levels")]
-    rows = [[say("(the score)"), verdicts[score_drift], figure(score_psi, ".3f"), "", "", ""]]
+
+    def judged(verdict: str, psi: float) -> list[str]:
+        """An index that chance explains would only alarm."""
+        return [verdicts[verdict], "" if verdict == "unclear" else figure(psi, ".3f")]
+
+    rows = [[say("(the score)"), *judged(score_drift, score_psi), "", "", ""]]
     rows += [
-        [name, verdicts[verdict], figure(psi, ".3f"), *(figure(x or None, ".1%") for x in shares)]
+        [name, *judged(verdict, psi), *(figure(x or None, ".1%") for x in shares)]
         for name, psi, _, verdict, *shares in drift.iter_rows()
     ]
     remark = say(

@@ -104,10 +104,8 @@ def evaluate(
         if roles.target is not None and isinstance(model, Classifier):
             assessment = _assessed(model, seen, record.policy.cost if cost is None else cost)
         size = max(spread.weight, count)
-        drift, (psi, _, verdict) = (
-            column_drift(record, spread, size),
-            score_drift(record, bins, spread, size),
-        )
+        drift = column_drift(record, spread, size)
+        psi, _, verdict = score_drift(record, bins, spread, size)
         held_out = not _is_training_table(record, spread, assessment, drift)
         if assessment and not held_out:
             note(said.TrainingRowsAgain())

@@ -10,7 +10,7 @@ from karar.evaluation.keys import key_column, spelling_ranks
 from karar.evaluation.study import Study
 from karar.messages import note
 from karar.messages.evaluation import CopiesKeptTogether, GroupedByIdentifier
-from karar.numerics.arrays import Floats, Ints
+from karar.numerics.arrays import Flags, Floats, Ints
 from karar.tables.frames import Kind
 from karar.tables.identifiers import is_identifier
 
@@ -96,7 +96,7 @@ def _first_equals(block: Block) -> Ints:
     return firsts[kinds]
 
 
-def _is_mixed(block: Block, firsts: Ints) -> np.ndarray:
+def _is_mixed(block: Block, firsts: Ints) -> Flags:
     """Whether rows with each row's features differ in class."""
     return np.bincount(firsts, block.labels != block.labels[firsts])[firsts] > 0
 

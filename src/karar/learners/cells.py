@@ -51,7 +51,7 @@ def label_texts(
     return pl.Series([*texts, gap], dtype=pl.String).gather(codes)
 
 
-def joined(*pieces: pl.Series | str) -> pl.Series:
+def concatenated(*pieces: pl.Series | str) -> pl.Series:
     """Row by row. Adding a plain string would start Polars' query engine."""
     parts = (pl.Series([piece]) if isinstance(piece, str) else piece for piece in pieces)
     return reduce(operator.add, parts)

@@ -11,9 +11,9 @@ from karar.encoding.columns import Category, Number
 from karar.encoding.derived import Bins
 from karar.export.record import Record
 from karar.learners.cells import (
+    concatenated,
     filled,
     holds_numbers,
-    joined,
     label_texts,
     number_texts,
     numbers_in,
@@ -151,4 +151,6 @@ def _values(
         else label_texts(part, name, np.arange(part.rows))
         for name in line.columns
     ]
-    return reduce(lambda first, last: joined(filled(first, "?"), ", ", filled(last, "?")), texts)
+    return reduce(
+        lambda first, last: concatenated(filled(first, "?"), ", ", filled(last, "?")), texts
+    )

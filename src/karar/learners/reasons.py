@@ -8,9 +8,9 @@ import polars as pl
 from karar.encoding.block import Block
 from karar.encoding.target import Target
 from karar.learners.cells import (
+    concatenated,
     filled,
     holds_numbers,
-    joined,
     label_texts,
     number_texts,
     numbers_in,
@@ -18,7 +18,7 @@ from karar.learners.cells import (
 from karar.learners.explainer import Contest, Explainer
 from karar.messages import language, say
 from karar.messages.explain import EventIsMajority
-from karar.messages.wording import current_language, number
+from karar.messages.wording import current_language, number, with_decimal_mark
 from karar.models.evidence import Line
 from karar.numerics.arrays import Floats, Ints
 from karar.numerics.jit import kernel, subroutine
@@ -76,8 +76,8 @@ class Reasons:
             return self._clauses(line.name, rows, part, with_average=True)
         *others, last = (self._clauses(name, rows, part) for name in line.columns)
         together = say("{first} while {last}", first=_VALUE, last=_VALUE).split(_VALUE)
-        first = reduce(lambda a, b: joined(a, ", ", b), others)
-        return joined(together[0], first, together[1], last, together[2])
+        first = reduce(lambda a, b: concatenated(a, ", ", b), others)
+        return concatenated(together[0], first, together[1], last, together[2])
 
     def _clauses(
         self, column: str, rows: Ints, part: Part, with_average: bool = False
@@ -97,12 +97,11 @@ class Reasons:
                 average=number(average, ".0f" if 1e3 <= abs(average) < 1e15 else ".4g"),
             )
         values = number_texts(numbers_in(part, column)[rows])
-        if (mark := number(0.5)[1]) != ".":
-            values = pl.Series(
-                [text and text.replace(".", mark) for text in values], dtype=pl.String
-            )
+        if (mark := with_decimal_mark(".")) != ".":
+            marked = [text and text.replace(".", mark) for text in values]
+            values = pl.Series(marked, dtype=pl.String)
         before, _, after = sentence.rpartition(_VALUE)
-        return filled(joined(before, values, after), gap)
+        return filled(concatenated(before, values, after), gap)
 
 
 def _of_words(column: str, words: list[str]) -> str:

@@ -1,6 +1,5 @@
 """A card as the table that a committee reads."""
 
-import textwrap
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
@@ -136,13 +135,18 @@ def _printed(table: pl.DataFrame) -> Iterator[list[str]]:
         figures = ["" if line[k] is None else number(line[k], spec) for k, spec in specs.items()]
         name, previous = "" if line["column"] == previous else line["column"], line["column"]
         name = say("(base)") if name == BASE else name
-        pieces = textwrap.wrap(
-            line["bin"] or "",
-            BIN_WIDTH,
-            subsequent_indent="  ",
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        for cells, piece in zip_longest([[name, *figures]], pieces or [""]):
+        for cells, piece in zip_longest([[name, *figures]], _wrapped(line["bin"] or "")):
             first, *rest = cells or [""] * (len(figures) + 1)
             yield [first, piece, *rest]
+
+
+def _wrapped(levels: str) -> list[str]:
+    """Lines break between levels, never inside one or inside an interval."""
+    first, *others = levels.split(", ")
+    lines = [first]
+    for level in others:
+        if len(lines[-1]) + len(level) + 2 < BIN_WIDTH:
+            lines[-1] += f", {level}"
+        else:
+            lines[-1:] = [f"{lines[-1]},", f"  {level}"]
+    return lines
