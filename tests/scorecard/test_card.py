@@ -191,6 +191,19 @@ def test_a_printed_bin_never_breaks_inside_a_level():
     assert all(level in printed for level in levels)
 
 
+@pytest.mark.parametrize("unit", [1, np.pi])
+def test_a_number_that_is_nearly_always_zero_earns_points_for_the_rest(unit):
+    random = np.random.default_rng(0)
+    late = (np.arange(5000) < 150) * random.integers(1, 6, 5000)
+    bad = random.random(5000) < np.where(late, 0.9, 0.3)
+    card = karar.Scorecard().fit(pl.DataFrame({"late": late * unit}), bad)
+    never = card.table().row(1, named=True)
+    assert (never["rows"], never["high"]) == (4850, {1: 1, np.pi: 3.14159}[unit])
+    assert card.predict_proba(pl.DataFrame({"late": [3 * unit]}))[0, 1] == pytest.approx(
+        0.9, abs=0.1
+    )
+
+
 def test_useless_columns_leave_the_base_rate():
     table = pl.DataFrame({"same": [1.0] * 100, "empty": [None] * 100, "word": ["a"] * 100})
     model = karar.Scorecard().fit(table, [1] * 20 + [0] * 80)

@@ -48,7 +48,8 @@ class Scorecard(Classifier[Card]):
         that the data show clearly. False also keeps a column whose points run against its own
         bins' risk.
     min_share : "auto" or float
-        The least share of the rows in a bin. "auto" is 5%, but 30 rows will do for levels.
+        The least share of the rows in a bin. "auto" is 5%, but 30 rows will do for levels,
+        and for a number that has two values or nearly always one.
     cuts : {column: [cut points]}
         Fixed bins. A value equal to a cut point belongs to the bin above it.
     event : label

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
 from functools import partial
 from typing import Literal
 
@@ -21,6 +22,8 @@ from karar.tables.labels import find_column
 SAMPLE_ROWS = 50_000  # for the candidate cut points; the choice among them counts every row
 MIN_SHARE = 0.05
 RARE_WEIGHT = 30  # a level with so many rows has a rate of its own
+CUT_DIGITS = 6
+CUT_LEEWAY = 1e-3  # of the way down to the next observed value
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Binning:
         chosen = []
         for cells, found in zip(candidates, counts, strict=True):
             found = by_event(training, found)[:, : cells.gap_code]
-            merger = self._merging(training, len(cells.cuts) == 1).best(found, self.monotonic)
+            merger = self._merging(training, _is_like_flag(found)).best(found, self.monotonic)
             cuts = fixed.get(cells.column, [cells.cuts[start - 1] for start in merger.starts])
             chosen.append(Bins(cells.column, cuts, cells.column in gaps))
         inputs = [
@@ -100,11 +103,27 @@ def _rare_weight(training: Training) -> float:
     return min(RARE_WEIGHT, MIN_SHARE * training.profile.total_weight)
 
 
+def _is_like_flag(counts: Floats) -> bool:
+    """Whether a number has two values, or nearly always one, as a count of late payments has."""
+    weights = counts.sum(axis=0)
+    return len(weights) == 2 or bool(weights.max() > (1 - 2 * MIN_SHARE) * weights.sum())
+
+
 def _candidate_cuts(x: Floats, weights: Floats) -> list[float]:
     """Observed values, so that a change of units moves no row to another bin."""
     present = ~np.isnan(x)
     values, positions = np.unique(x[present], return_inverse=True)
-    return values[even_starts(np.bincount(positions, weights[present]))].tolist()
+    starts = even_starts(np.bincount(positions, weights[present]))
+    return list(map(_shortened, values[starts].tolist(), values[starts - 1].tolist()))
+
+
+def _shortened(cut: float, previous: float) -> float:
+    """A ratio's 17 digits are of no use on a card, so the cut moves down by a hair to lose some."""
+    for digits in range(CUT_DIGITS, 17):
+        short = float(Context(digits, ROUND_FLOOR).create_decimal(repr(cut)))
+        if cut - short <= CUT_LEEWAY * (cut - previous):
+            return short
+    return cut
 
 
 def _cell_counts(candidates: list[Bins], block: Block) -> Floats:
