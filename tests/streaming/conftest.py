@@ -57,7 +57,15 @@ def folder(loans, tmp_path_factory):
 @pytest.fixture(scope="session")
 def client():
     distributed = pytest.importorskip("distributed")
+    idle = {  # By default, a cluster spends time on watching itself.
+        "distributed.worker.profile.enabled": False,
+        "distributed.admin.tick.interval": "2s",
+        "distributed.admin.tick.cycle": "10s",
+        "distributed.admin.system-monitor.interval": "60s",
+        "distributed.worker.memory.monitor-interval": "60s",
+    }
     with (
+        pytest.importorskip("dask").config.set(idle),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,

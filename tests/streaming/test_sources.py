@@ -97,10 +97,11 @@ def test_dask_frame(remote, loans, client):
         assert_same_fit(model.fit(X, y), expected, loans)
 
 
-def test_sums_merge_in_order_on_a_cluster(tmp_path, client):
-    pl.DataFrame({"x": np.arange(40_000.0)}).write_parquet(tmp_path / "long.parquet")
+def test_sums_merge_in_order_on_a_cluster(tmp_path, client, monkeypatch):
+    monkeypatch.setattr("karar.passes.cluster.MERGED_AT_ONCE", 2)
+    pl.DataFrame({"x": np.arange(10_000.0)}).write_parquet(tmp_path / "long.parquet")
     scan = karar.scan(tmp_path / "long.parquet", client=client)
-    assert scan.parts.total(lambda part: part.columns["x"].to_list()) == list(range(40_000))
+    assert scan.parts.total(lambda part: part.columns["x"].to_list()) == list(range(10_000))
 
 
 def test_a_fault_on_a_worker_names_the_row(loans, tmp_path, client):
