@@ -204,6 +204,16 @@ def test_a_number_that_is_nearly_always_zero_earns_points_for_the_rest(unit):
     )
 
 
+@pytest.mark.parametrize(("event", "threshold"), [("bad", 1 / 6), ("good", 0.5), ("bad", 0.2)])
+def test_the_cut_off_in_points_gives_the_decisions(loans, event, threshold):
+    # With odds of 4 to 1 at 600 points, a threshold of 0.2 falls exactly on a score.
+    card = karar.Scorecard(odds=4, pdo=5, event=event, threshold=threshold).fit(loans, "risk")
+    decided = card.decide(loans)
+    assert {card.cut_off_, card.cut_off_ + 1} <= set(decided["score"])
+    assert_array_equal(decided["prediction"] == event, decided["score"] <= card.cut_off_)
+    assert f"'{event}' at {card.cut_off_} points or fewer" in str(card.summary())
+
+
 def test_useless_columns_leave_the_base_rate():
     table = pl.DataFrame({"same": [1.0] * 100, "empty": [None] * 100, "word": ["a"] * 100})
     model = karar.Scorecard().fit(table, [1] * 20 + [0] * 80)

@@ -1,11 +1,13 @@
 """Every row's probabilities and decision, from a model and a rule that never saw its label."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from msgspec import structs
+from numba.core.event import install_timer
 
 from karar.encoding.target import Target
 from karar.evaluation.contenders import BaseRate, Contender
@@ -94,16 +96,24 @@ def _score_fold(study: Study, runs: Sequence[Run], fold: Fold) -> tuple[Ints, Fl
     recipes = [run.contender.recipe for run in standing]
     train, test = (study.subset(weights, recipes) for weights in fold)
     for run in standing:
-        began = time.perf_counter()
         try:
-            with predictions_only(), recording():
+            with predictions_only(), recording(), _timed(run):
                 run.scores.append(run.contender.learn(train, is_mapped(run.policy))(test))
             if np.isnan(run.scores[-1]).any():
                 raise BadProbabilities
         except Exception as error:  # anyone's classifier may raise anything
             run.failure = error
-        run.seconds += time.perf_counter() - began
     return test.rows, test.weights
+
+
+@contextmanager
+def _timed(run: Run) -> Iterator[None]:
+    """Less the time to compile or load kernels, which the first model would pay for all."""
+    compiling: list[float] = []
+    began = time.perf_counter()
+    with install_timer("numba:compiler_lock", compiling.append):
+        yield
+    run.seconds += max(time.perf_counter() - began - sum(compiling), 0)
 
 
 def _fold_rules(splitter: Splitter, runs: Sequence[Run], weights: Floats) -> dict[Run, Rule]:

@@ -11,6 +11,7 @@ from msgspec import structs
 from scipy.special import expit, logit
 
 from karar.encoding.block import Block
+from karar.encoding.matching import label_text
 from karar.export.record import Calibration
 from karar.learners.classifier import Classifier, Step
 from karar.learners.reasons import require_adverse_event
@@ -145,6 +146,18 @@ class Scorecard(Classifier[Card]):
         """Each column's `information_value`, greatest first, and its regression `coef`."""
         return information_table(self.fitted)
 
+    @property
+    def cut_off_(self) -> int | None:
+        """The event is predicted at this score or less. None if the threshold is 0 or 1."""
+        return self.fitted.model.cut_off(self.threshold) if 0 < self.threshold < 1 else None
+
+    def _facts(self) -> list[tuple[str, str]]:
+        if self.cut_off_ is None:
+            return super()._facts()
+        event = label_text(self.event_)
+        rule = say("{event!r} at {points:d} points or fewer", event=event, points=self.cut_off_)
+        return [*super()._facts(), (say("Decision"), rule)]
+
     def _title(self) -> str:
         return say("Scorecard")
 
@@ -153,7 +166,8 @@ class Scorecard(Classifier[Card]):
 
     def results(self) -> dict[str, Any]:
         card = {"table": self.table(), "information_values": self.information_values()}
-        return {**super().results(), **structs.asdict(self.fitted.model.scale), **card}
+        scale = {**structs.asdict(self.fitted.model.scale), "cut_off": self.cut_off_}
+        return {**super().results(), **scale, **card}
 
 
 def _are_cuts(column: object, cuts: Any) -> bool:

@@ -9,7 +9,8 @@ class NoEvidenceByColumn(KararError):
     text = phrase(
         "{wanted!r} needs a score that is a sum over the columns, and this model has none "
         "({model}). Use 'explain' to see how it decides, or fit a logistic regression, naive "
-        "Bayes, LDA or a scorecard."
+        "Bayes, LDA or a scorecard. To compare only those, give 'karar compare' the option "
+        "--model logistic,naive-bayes,lda,scorecard."
     )
 
 

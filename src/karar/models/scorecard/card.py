@@ -11,6 +11,7 @@ from karar.encoding.blueprint import Blueprint
 from karar.models.base import check_array
 from karar.models.ledger import Ledger, LedgerModel
 from karar.numerics.arrays import Floats, Ints, ratio
+from karar.numerics.elementary import softmax
 
 MAX_POINTS = 1e9
 
@@ -116,8 +117,14 @@ class Card(LedgerModel, frozen=True):
 
     def scores(self, block: Block) -> Floats:
         """From the whole score, so that rows of one score have the very same probability."""
-        log_odds = self.event_sign * self.scale.log_odds(self.total_points(block))
-        return np.vstack([np.zeros_like(log_odds), log_odds])
+        return self._class_scores(self.total_points(block))
+
+    def cut_off(self, threshold: float) -> int:
+        """The highest score at which the event is at least so likely, for 0 < threshold < 1."""
+        log_odds = math.log(threshold / (1 - threshold))
+        nearest = round(self.scale.even_score - self.scale.factor * log_odds)
+        proba = softmax(self._class_scores(np.array([nearest])))[max(self.event_sign, 0), 0]
+        return nearest if proba >= threshold else nearest - 1
 
     def check(self, blueprint: Blueprint, classes: int) -> None:
         self.ledger.check(blueprint, 1)
@@ -143,6 +150,10 @@ class Card(LedgerModel, frozen=True):
         largest = self.scale.factor * np.abs([*again.base, *again.levels[0]]).max()
         if not same or self.ledger.bells or not largest + abs(self.scale.even_score) < MAX_POINTS:
             raise ValueError("the points do not follow from the bins")
+
+    def _class_scores(self, points: Ints) -> Floats:
+        log_odds = self.event_sign * self.scale.log_odds(points)
+        return np.vstack([np.zeros_like(log_odds), log_odds])
 
     def _points(self, log_odds: Floats, start: float = 0.0) -> Ints:
         return np.rint(start - self.event_sign * self.scale.factor * log_odds).astype(np.int64)
