@@ -295,7 +295,8 @@ class IncompleteRows(Note):
 class FractionalWeights(Note):
     text = phrase(
         "The weights are not whole numbers, but are read as counts of rows. If they are survey or "
-        "downsampling weights, standard errors need covariance='sampling'."
+        "downsampling weights, use covariance='sampling' in a regression, and for other models "
+        "scale them to average 1."
     )
 
 

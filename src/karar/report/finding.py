@@ -19,9 +19,11 @@ SOUND_SLOPES = (0.7, 1.4)
 # The notes that may change a reader's mind, which the finding repeats.
 _GRAVE = (
     evaluation.PossibleLeak,
+    evaluation.PossiblePartialLeak,
     evaluation.NoBetterThanBaseRate,
     evaluation.CutOffNotForCost,
     evaluation.OneClassOnly,
+    logistic.FewClusters,
     logistic.Separation,
     logistic.OrdinalSeparation,
     logistic.DescentSeparation,

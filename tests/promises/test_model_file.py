@@ -1,0 +1,83 @@
+"""Model files of every release must open, and no damaged one may do harm."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+from models import MODELS, fitted, table_for
+from numpy.testing import assert_allclose
+
+import karar
+from karar.export import model_file
+from karar.learners.catalogue import KINDS
+
+SAVED = Path(__file__).parents[1] / "saved_models"
+
+
+@pytest.mark.parametrize(
+    "path", sorted(SAVED.glob("v*/*.json")), ids=lambda p: f"{p.parent.name}-{p.stem}"
+)
+def test_a_model_saved_by_a_release_predicts_as_it_did(path):
+    rows, then = pl.read_csv(path.with_name("rows.csv")), pl.read_csv(path.with_suffix(".csv"))
+    model = karar.load(path)
+    now = model.decide(rows)
+    assert now.columns == then.columns
+    assert now["prediction"].to_list() == then["prediction"].to_list()
+    assert_allclose(now.drop("prediction"), then.drop("prediction"), atol=1e-12)
+    assert "Rows used" in str(model.summary())
+
+
+def test_the_current_format_has_a_saved_model_of_each_kind():
+    files = (SAVED / f"v{model_file.VERSION}").glob("*.json")
+    assert {json.loads(path.read_bytes())["kind"] for path in files} == set(KINDS)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "knn"])
+def test_a_model_file_does_not_grow_with_the_rows(name, tmp_path):
+    for rows in (1_000, 10_000):
+        fitted(name, *table_for(name, rows=rows)).save(tmp_path / f"{rows}.json")
+    assert (tmp_path / "10000.json").stat().st_size < 1.5 * (tmp_path / "1000.json").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace(b'"version":1', b'"version":2'), "newer"),
+        (lambda text: text.replace(b'"logistic"', b'"os.system"'), "damaged"),
+        (lambda text: text.replace(b'"threshold":0.5', b'"threshold":7'), "damaged"),
+        (
+            lambda text: b'{"format": "karar model", "version": 1, "record": ' + b"[" * 10**6,
+            "damaged",
+        ),
+        (lambda text: b"", "not a karar model"),
+        (lambda text: b"x,y\n1,2\n", "not a karar model"),
+        (lambda text: b"\x80\x04\x95 a pickle", "not a karar model"),
+    ],
+)
+def test_a_bad_file_gets_one_message(cli, examples, tmp_path, change, message):
+    path = tmp_path / "model.json"
+    path.write_bytes(change((SAVED / "v1" / "logistic.json").read_bytes()))
+    result = cli("predict", path, examples / "penguins.csv", "-o", tmp_path / "scored.csv")
+    assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
+    assert message in result.stderr
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_file_that_an_editor_saved_again_opens(tmp_path):
+    original = SAVED / "v1" / "logistic.json"
+    text = json.dumps(json.loads(original.read_bytes()), indent=2, sort_keys=True)
+    (tmp_path / "model.json").write_text(text, "utf-8-sig", newline="\r\n")
+    assert (
+        karar.load(tmp_path / "model.json")
+        .coefficients()
+        .equals(karar.load(original).coefficients())
+    )
+
+
+def test_an_oversized_file_is_refused_unread(tmp_path):
+    with (tmp_path / "model.json").open("wb") as file:
+        file.truncate(2**30 + 1)
+    with pytest.raises(karar.KararError, match="limit"):
+        karar.load(tmp_path / "model.json")

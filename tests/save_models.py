@@ -1,0 +1,44 @@
+"""Save a model of each kind with its predictions, for later releases to load.
+
+Run this once for each new version of the file format. Released versions' folders never change.
+"""
+
+import warnings
+from pathlib import Path
+
+import polars as pl
+from models import MODELS, fitted, table_for
+
+import karar
+from karar.export.model_file import VERSION
+
+MESSAGES = ["free prize now", "see you at lunch", "PRIZE inside", "lunch is free today"]
+
+
+def with_messages(table):
+    return table.with_columns(message=pl.Series(MESSAGES).gather(pl.Series(range(len(table))) % 4))
+
+
+def main():
+    folder = Path(__file__).parent / "saved_models" / f"v{VERSION}"
+    folder.mkdir(parents=True)
+    models = {name: fitted(name, *table_for(name, rows=200)) for name in MODELS}
+    X, y = table_for("logistic", rows=200)
+    crossed = [karar.interaction("colour", "owner")]
+    descent = karar.Logistic(crossed, offset="x", event=0, solver=karar.GradientDescent(steps=5))
+    models["descent"] = descent.fit(X, y)
+    models["text"] = karar.NaiveBayes(terms=[karar.text("message")], priors={0: 0.9, 1: 0.1}).fit(
+        with_messages(X), y
+    )
+    models["calibrated"] = karar.compare(X, y, models=[karar.QDA()], cost=3, prevalence=0.1).best
+    rows = with_messages(table_for("logistic", seed=1, rows=24)[0])
+    rows[0, "colour"] = "plaid"
+    rows.write_csv(folder / "rows.csv")
+    for name, model in models.items():
+        model.save(folder / f"{name}.json")
+        model.decide(rows).write_csv(folder / f"{name}.csv")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", karar.Note)
+    main()
