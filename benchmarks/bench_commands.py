@@ -1,5 +1,6 @@
 """Whole commands, from the start of the process, beside the same job in pandas and scikit-learn."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import polars as pl
 from harness import Result, agree, benchmark, timed
+
+import karar
 
 DATA = Path(__file__).parents[1] / "examples" / "german_credit.csv"
 KARAR = Path(sys.executable).with_name("karar")
@@ -44,6 +47,7 @@ table.to_csv("peer.csv", index=False)
 
 @benchmark
 def commands():
+    compileall.compile_dir(karar.__path__[0], quiet=1)  # as pip did for the peers
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"NUMBA_CACHE_DIR": folder}
 

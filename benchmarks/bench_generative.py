@@ -26,15 +26,15 @@ def agree_on(X, ours, *peers, tolerance=DIVISOR_TOLERANCE):
 @benchmark
 def naive_bayes():
     X, y = dense()
-    ours = timed("karar", lambda: karar.NaiveBayes().fit(X, y))
-    peer = timed("scikit-learn", lambda: GaussianNB(var_smoothing=0).fit(X, y))
+    ours = timed("karar", lambda: karar.NaiveBayes().fit(X, y), repeats=15)
+    peer = timed("scikit-learn", lambda: GaussianNB(var_smoothing=0).fit(X, y), repeats=15)
     agree_on(X, ours, peer)
     yield speedup("Naive Bayes on dense(): fit", ours, peer, must=10, aim=None)
-    scoring = timed("karar", lambda: ours.answer.predict_proba(X))
-    peer_scoring = timed("scikit-learn", lambda: peer.answer.predict_proba(X))
+    scoring = timed("karar", lambda: ours.answer.predict_proba(X), repeats=15)
+    peer_scoring = timed("scikit-learn", lambda: peer.answer.predict_proba(X), repeats=15)
     yield speedup("Naive Bayes on dense(): predict", scoring, peer_scoring, must=8, aim=None)
     cells = X.reshape(-1)
-    read = timed("one read", lambda: cells @ cells)
+    read = timed("one read", lambda: cells @ cells, repeats=15)
     for work, timing in (("fit", ours), ("predict", scoring)):
         yield Result(
             f"Naive Bayes on dense(): {work} time over one read of the array",

@@ -11,7 +11,7 @@ from workloads import mixed
 
 import karar
 
-SHORT, LONG, ON_CLUSTER = 2_000_000, 20_000_000, 8_000_000
+SHORT, LONG = 2_000_000, 20_000_000
 CHECKED_ROWS = 10_000
 
 
@@ -53,12 +53,13 @@ def cluster_fit(path: Path, workers: int) -> Timing:
 
 
 @benchmark
-def streaming_files():
+def streaming():
     with tempfile.TemporaryDirectory() as folder:
         paths = {rows: Path(folder, f"{rows}.parquet") for rows in (SHORT, LONG)}
         for rows, path in paths.items():
             in_fresh_process(save_mixed, rows, path)
         short, long = (in_fresh_process(streamed_fit, path) for path in paths.values())
+        one, two = (cluster_fit(paths[LONG], workers) for workers in (1, 2))
         table = pl.read_parquet(paths[SHORT])
         held = timed("in memory", lambda: fitted_proba(table, paths[SHORT]), repeats=3)
     agree("The streamed fit", short.answer, held.answer, 1e-7)
@@ -75,18 +76,6 @@ def streaming_files():
             at_most=True,
             detail=described(long, short, held),
         )
-
-
-@benchmark
-def streaming_cluster():
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "mixed.parquet")
-        in_fresh_process(save_mixed, ON_CLUSTER, path)
-        one, two = (cluster_fit(path, workers) for workers in (1, 2))
     agree("The fit on two workers", two.answer, one.answer, 1e-7)
-    yield Result(
-        "Logistic on 8 million rows of mixed(): two Dask workers over one",
-        one.seconds / two.seconds,
-        must=1.6,
-        detail=described(two, one),
-    )
+    work = "Logistic on 20 million rows of mixed(): two Dask workers over one"
+    yield Result(work, one.seconds / two.seconds, must=1.6, detail=described(two, one))

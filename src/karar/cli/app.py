@@ -1,6 +1,7 @@
 """Gathers the commands, and gives all of them the same language, notes and errors."""
 
 import functools
+import gc
 import importlib
 import inspect
 import io
@@ -19,6 +20,7 @@ from karar.cli.output import tell
 from karar.messages import KararError, Note, language, say
 
 USER_MISTAKE = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 Language = Annotated[
     Literal["en", "tr"], typer.Option(help="Language of summaries, reasons, notes and errors.")
@@ -29,7 +31,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    build_app()()
+    # Start-up makes a million objects that all stay alive. Looking for cycles among them, on the
+    # way in and again at exit, would take a quarter of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        build_app()()
+    finally:
+        gc.freeze()
 
 
 def build_app() -> typer.Typer:

@@ -47,7 +47,10 @@ class Slots:
         """coefficients · Xᵀ, plus the block's offsets."""
         out = self.untiled_products(block, coefficients)
         out = out if len(out) else np.zeros((len(coefficients), len(block)))
-        tiles.products(self.tiled(block), _writable(coefficients), _scratch(out), out)
+        if self.one or len(self.first_slots):
+            tiles.products(self.tiled(block), _writable(coefficients), _scratch(out), out)
+        else:
+            out += coefficients[:, :1]
         return out
 
     def sums(self, block: Block, weights: Floats) -> Floats:
