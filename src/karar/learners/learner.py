@@ -92,7 +92,7 @@ class Learner(Generic[M]):
     def _table(self, X: Any, beside: dict[str, Any], names: list[str] | None = None) -> Table:
         if is_large(X):
             return large_table(X, beside, names)
-        if isinstance(X, dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
+        if type(X) is dict or (isinstance(X, list) and X and isinstance(X[0], dict)):
             X = frame_of_records(X)
         return table_in_memory(X if is_frame(X) else self._array(X), beside, names)
 
