@@ -13,10 +13,10 @@ import numpy as np
 
 from karar.evaluation.layout import with_interval
 from karar.evaluation.outcomes import Outcomes, scored_outcomes
-from karar.learners.regression_summary import figure, p_value
 from karar.messages import say
 from karar.messages.document import Document, Facts
 from karar.messages.evaluation import OnlyForTwoClasses
+from karar.messages.figures import figure, p_value
 from karar.models.logistic.likelihood_ratio import Z_95
 from karar.numerics.arrays import Flags, Floats, Ints
 

@@ -20,9 +20,8 @@ from karar.evaluation.policy import (
     own_threshold,
     policy_for,
 )
-from karar.evaluation.rates import decisions_at
 from karar.evaluation.study import Study
-from karar.export.record import Policy
+from karar.export.record import Policy, decisions_at
 from karar.messages import KararError, recording
 from karar.messages.evaluation import BadProbabilities, TooFewForInnerFolds
 from karar.messages.progress import tracked

@@ -90,7 +90,3 @@ class Assessment(Summarised):
         figures["hosmer_lemeshow"] = self.hosmer_lemeshow and self.hosmer_lemeshow._asdict()
         known = {name: value for name, value in figures.items() if value is not None}
         return {"classes": self.target.classes, "event": self.event, **known}
-
-
-def plain_notes(notes: list[Note]) -> list[dict[str, Any]]:
-    return [{"kind": type(n).__name__, "message": str(n), **vars(n)} for n in notes]

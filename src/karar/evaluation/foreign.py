@@ -13,9 +13,8 @@ from sklearn.utils import _safe_indexing
 
 from karar.evaluation.contenders import Contender, Scorer, by_study_class
 from karar.evaluation.policy import Rule
-from karar.evaluation.rates import decisions_at
 from karar.evaluation.study import Study, Subset
-from karar.export.record import Policy
+from karar.export.record import Policy, decisions_at
 from karar.learners.classifier import DEFAULT_THRESHOLD
 from karar.messages.evaluation import NoProbabilities
 from karar.numerics.arrays import Floats, Ints

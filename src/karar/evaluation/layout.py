@@ -7,9 +7,9 @@ import polars as pl
 
 from karar.encoding.target import Target
 from karar.evaluation.drift import MAJOR, MODERATE
-from karar.learners.regression_summary import figure, p_value
 from karar.messages import say
 from karar.messages.document import Facts, Grid, Prose, Section
+from karar.messages.figures import figure, p_value
 from karar.messages.wording import number
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from karar.encoding.block import Block
 from karar.encoding.roles import TARGET_ARRAY, WEIGHT_ARRAY, Roles
 from karar.evaluation.assessment import assess_held_out
 from karar.evaluation.drift import Spread, column_drift, score_drift
-from karar.evaluation.figures import Assessment, plain_notes
+from karar.evaluation.figures import Assessment
 from karar.evaluation.layout import assessment_sections, drift_sections, target_facts
 from karar.evaluation.outcomes import Outcomes, labelled_rows, least_probability, row_weights
 from karar.evaluation.policy import check_policy
@@ -23,6 +23,7 @@ from karar.learners.classifier import Classifier
 from karar.learners.learner import Learner
 from karar.messages import Note, announce, note, recording, say
 from karar.messages import evaluation as said
+from karar.messages.base import plain_notes
 from karar.messages.document import Document, Facts, Summarised, notes_section
 from karar.messages.progress import activity
 from karar.numerics.arrays import Floats, Ints

@@ -56,13 +56,6 @@ def cheapest_threshold(ratio: float) -> float:
     return 1 / (1 + ratio)
 
 
-def decisions_at(proba: Floats, event: int | None, threshold: float) -> Ints:
-    """From classes × rows, as a fitted model decides."""
-    if event is None or len(proba) != 2:
-        return proba.argmax(axis=0)
-    return np.where(proba[event] >= threshold, event, 1 - event)
-
-
 def confusion_of(outcomes: Outcomes, decisions: Ints) -> Floats:
     """True classes × predicted classes."""
     classes = len(outcomes.target.classes)

@@ -5,14 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from karar.evaluation.figures import Assessment, plain_notes
+from karar.evaluation.figures import Assessment
 from karar.evaluation.folds import Scheme
 from karar.evaluation.layout import assessment_sections, target_facts, with_interval
 from karar.evaluation.policy import Rule
 from karar.export.record import Policy
-from karar.learners.regression_summary import figure
 from karar.messages import Note, say
+from karar.messages.base import plain_notes
 from karar.messages.document import Document, Facts, Grid, Prose, Section, Summarised, notes_section
+from karar.messages.figures import figure
 from karar.numerics.arrays import Floats, Ints
 
 

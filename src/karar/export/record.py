@@ -77,11 +77,7 @@ class Record(Struct, Generic[M], frozen=True):
         return log_softmax(self.scores(block)) if self.calibration else self.model.log_proba(block)
 
     def decisions(self, proba: Floats, threshold: float) -> Ints:
-        """Of two classes, the event if it is at least `threshold` likely; else the most likely."""
-        if self.target is None or self.target.event is None or len(proba) != 2:
-            return proba.argmax(axis=0)
-        event = self.target.event
-        return np.where(proba[event] >= threshold, event, 1 - event)
+        return decisions_at(proba, self.target.event if self.target else None, threshold)
 
     def check(self) -> None:
         classes = len(self.target.classes) if self.target else 0
@@ -92,3 +88,10 @@ class Record(Struct, Generic[M], frozen=True):
             check_array("shifts", self.calibration.shifts, classes)
             if not 0 < self.calibration.slope < np.inf:
                 raise ValueError("the calibration's slope must be positive")
+
+
+def decisions_at(proba: Floats, event: int | None, threshold: float) -> Ints:
+    """Of two classes, the event if it is at least `threshold` likely; else the most likely."""
+    if event is None or len(proba) != 2:
+        return proba.argmax(axis=0)
+    return np.where(proba[event] >= threshold, event, 1 - event)

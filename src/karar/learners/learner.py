@@ -13,6 +13,7 @@ from karar.export.baseline import Baseline, unweighted_sample
 from karar.export.record import Record
 from karar.learners import storage
 from karar.messages import Note, announce, note, recording, say
+from karar.messages.base import plain_notes
 from karar.messages.document import Document, Facts, Section, notes_section
 from karar.messages.encoding import ColumnsByPosition, NotFitted, WrongWidth
 from karar.messages.progress import activity
@@ -174,8 +175,7 @@ class Learner(Generic[M]):
 
     def results(self) -> dict[str, Any]:
         """The summary's figures as plain data, which `--json` prints."""
-        notes = [{"kind": type(n).__name__, "message": str(n), **vars(n)} for n in self.notes_]
-        return {"model": self.kind, "rows": self.fitted.rows, "notes": notes}
+        return {"model": self.kind, "rows": self.fitted.rows, "notes": plain_notes(self.notes_)}
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `karar.load` and the command line."""

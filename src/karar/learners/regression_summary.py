@@ -1,11 +1,11 @@
 """A regression's figures, laid out for a memo."""
 
-import math
 from typing import Any
 
 from karar.export.record import Record
 from karar.messages import say
 from karar.messages.document import Facts, Grid, Prose, Section
+from karar.messages.figures import bracketed, figure, interval, odds_ratio, p_value
 from karar.messages.wording import number
 from karar.models.design import INTERCEPT
 from karar.models.logistic.likelihood_ratio import chi_squared_tail
@@ -28,29 +28,6 @@ def regression_sections(record: Record[Any], settings: Settings) -> list[Section
         remark = say("These coefficients are those before the probabilities were calibrated.")
         sections.append(Prose("", [remark]))
     return [*sections, Facts(say("Fit statistics"), _statistics(record, settings))]
-
-
-def figure(value: float | None, spec: str = ".4g") -> str:
-    return "" if value is None or math.isnan(value) else number(value, spec)
-
-
-def p_value(value: float | None) -> str:
-    return "<" + number(0.001) if value is not None and value < 0.001 else figure(value, ".3f")
-
-
-def odds_ratio(value: float | None, low: float | None, high: float | None) -> tuple[str, str]:
-    """An odds ratio and its interval, with the decimals that it takes to tell the ends apart."""
-    width = high - low if low is not None and high is not None else abs((value or 1) - 1)
-    decimals = min(max(2, 1 - math.floor(math.log10(width))), 8) if 0 < width < math.inf else 2
-
-    def text(x: float | None) -> str:
-        return figure(x, f".{decimals}f" if x is not None and 0.01 <= x < 1e4 else ".2g")
-
-    return text(value), interval(text(low), text(high))
-
-
-def interval(low: str, high: str) -> str:
-    return say("{low} to {high}", low=low, high=high) if low or high else ""
 
 
 def method_name(method: str, settings: Settings) -> str:
@@ -197,10 +174,6 @@ def _odds(row: dict[str, Any]) -> tuple[str, str]:
     if row["term"] == INTERCEPT:
         return "", ""
     return odds_ratio(row["odds_ratio"], row["odds_ratio_low"], row["odds_ratio_high"])
-
-
-def bracketed(value: str, ends: str) -> str:
-    return f"{value} ({ends})" if ends else value
 
 
 def _complete_case_remark(model: Regression) -> str:

@@ -4,16 +4,10 @@ from typing import Any
 
 import polars as pl
 
-from karar.learners.regression_summary import (
-    bracketed,
-    figure,
-    interval,
-    method_name,
-    odds_ratio,
-    p_value,
-)
+from karar.learners.regression_summary import method_name
 from karar.messages import say
 from karar.messages.document import Grid
+from karar.messages.figures import bracketed, figure, interval, odds_ratio, p_value
 from karar.messages.wording import number
 from karar.models.logistic.settings import Settings
 

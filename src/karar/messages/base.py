@@ -78,3 +78,8 @@ def recording() -> Iterator[list[Note]]:
         yield notes
     finally:
         _recorded.reset(token)
+
+
+def plain_notes(notes: list[Note]) -> list[dict[str, Any]]:
+    """As `--json` prints them."""
+    return [{"kind": type(n).__name__, "message": str(n), **vars(n)} for n in notes]

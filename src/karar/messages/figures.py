@@ -1,0 +1,32 @@
+"""Statistics as a table prints them. An unknown one is left blank."""
+
+import math
+
+from karar.messages.wording import number, say
+
+
+def figure(value: float | None, spec: str = ".4g") -> str:
+    return "" if value is None or math.isnan(value) else number(value, spec)
+
+
+def p_value(value: float | None) -> str:
+    return "<" + number(0.001) if value is not None and value < 0.001 else figure(value, ".3f")
+
+
+def odds_ratio(value: float | None, low: float | None, high: float | None) -> tuple[str, str]:
+    """An odds ratio and its interval, with the decimals that it takes to tell the ends apart."""
+    width = high - low if low is not None and high is not None else abs((value or 1) - 1)
+    decimals = min(max(2, 1 - math.floor(math.log10(width))), 8) if 0 < width < math.inf else 2
+
+    def text(x: float | None) -> str:
+        return figure(x, f".{decimals}f" if x is not None and 0.01 <= x < 1e4 else ".2g")
+
+    return text(value), interval(text(low), text(high))
+
+
+def interval(low: str, high: str) -> str:
+    return say("{low} to {high}", low=low, high=high) if low or high else ""
+
+
+def bracketed(value: str, ends: str) -> str:
+    return f"{value} ({ends})" if ends else value
