@@ -1,5 +1,6 @@
 """Every model works where scikit-learn's do."""
 
+import json
 import multiprocessing
 import os
 import pickle
@@ -113,3 +114,21 @@ print(karar.NaiveBayes().fit([[0.0], [2], [4], [6]], [0, 0, 1, 1]).predict_proba
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True
     )
     assert result.stdout == "[[0.5 0.5]]\n", result.stderr
+
+
+def test_on_a_processor_with_the_narrowest_registers():
+    """The kernels' lanes follow the processor, so this runs the other width on AVX-512."""
+    code = """
+import karar
+from karar.numerics.simd import LANES
+from sklearn.datasets import load_breast_cancer
+X, y = load_breast_cancer(return_X_y=True)
+models = karar.Logistic(), karar.NaiveBayes(), karar.QDA()
+print([LANES, *(m.fit(X[:, :17], y).predict_proba(X[:, :17])[:, 1].tolist() for m in models)])
+"""
+    wide, narrow = (
+        json.loads(subprocess.check_output([sys.executable, "-c", code], env=os.environ | setting))
+        for setting in ({}, {"NUMBA_CPU_NAME": "generic"})
+    )
+    assert narrow[0] == 4
+    assert_allclose(narrow[1:], wide[1:], atol=1e-9)

@@ -20,7 +20,7 @@ def test_exp_and_log_are_accurate_over_their_whole_range():
 
 
 @pytest.mark.parametrize("rows", [0, 1, 63, 64, 65, 200])
-@pytest.mark.parametrize("columns", [0, 1, 3, 4, 7, 8, 13])
+@pytest.mark.parametrize("columns", [0, 1, 3, 4, 7, 8, 13, 16, 20, 31])
 def test_tiles_equal_the_dense_matrix_at_every_edge(rows, columns):
     random = np.random.default_rng(rows + columns)
     numbers, centres = random.normal(size=(rows, columns)), random.normal(size=columns)

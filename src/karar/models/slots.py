@@ -8,7 +8,7 @@ import numpy as np
 from karar.encoding.block import Block
 from karar.numerics import tiles
 from karar.numerics.arrays import Flags, Floats, Ints
-from karar.numerics.simd import padded
+from karar.numerics.simd import MAX_LANES, padded
 
 _DENSE_CELLS = 2**20
 
@@ -21,7 +21,7 @@ class Slots:
 
     def __init__(self, centres: Floats, code_starts: Ints, words: int = 0) -> None:
         self.one = len(centres)
-        width = padded(self.one + 1)
+        width = padded(self.one + 1, MAX_LANES)  # the same on every machine of a cluster
         self.numbers = slice(0, self.one)
         self.codes = slice(width, width + int(code_starts[-1]))
         self.words = slice(self.codes.stop, self.codes.stop + words)
@@ -29,6 +29,11 @@ class Slots:
         self.first_slots = (width + code_starts[:-1]).astype(np.uint32)
         self.centres = np.zeros((1, width))
         self.centres[0, self.numbers], self.centres[0, self.one] = centres, -1
+
+    @property
+    def unpadded(self) -> Ints:
+        """The slot of each number, then of each code."""
+        return np.r_[self.numbers, self.codes]
 
     def tiled(self, block: Block) -> tiles.Tiled:
         assert (block.numbers.shape[1], block.codes.shape[1]) == (self.one, len(self.first_slots))

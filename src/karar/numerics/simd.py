@@ -1,4 +1,4 @@
-"""Four float64 lanes as one value inside kernels.
+"""A register of float64 lanes as one value inside kernels: eight with AVX-512, else four.
 
 LLVM's vectoriser spends most of a 50-column row on its alias checks and remainders, and keeps no
 block of sums in registers. Explicit lanes halve the time of a pass; LLVM still maps them onto
@@ -12,11 +12,15 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from karar.numerics.jit import intrinsic
 
-LANES = 4
+# These features are also part of the key of Numba's cache, so a cached kernel has the same lanes.
+_, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+MAX_LANES = 8
+LANES = MAX_LANES if "+avx512f" in _FEATURES.split(",") else 4
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -49,9 +53,9 @@ def _repeated(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
 
 
-def padded(width: int) -> int:
+def padded(width: int, lanes: int = LANES) -> int:
     """The width rounded up to whole groups of lanes."""
-    return -(-width // LANES) * LANES
+    return -(-width // lanes) * lanes
 
 
 def _is_matrix(array: Any) -> bool:
@@ -60,7 +64,7 @@ def _is_matrix(array: Any) -> bool:
 
 @intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """matrix[row, column : column + 4]"""
+    """matrix[row, column : column + LANES]"""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments, _VECTOR), align=8)
@@ -89,7 +93,7 @@ def load_padded(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
-    """matrix[row, column : column + 4] = lanes"""
+    """matrix[row, column : column + LANES] = lanes"""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, _VECTOR)
@@ -100,7 +104,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
 
 @intrinsic
 def add_to(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
-    """matrix[row, column : column + 4] += lanes"""
+    """matrix[row, column : column + LANES] += lanes"""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, _VECTOR)
@@ -136,8 +140,12 @@ def splat(_: Any, value: Any) -> Any:
 @intrinsic
 def lane_sum(_: Any, lanes: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        a, b, c, d = (builder.extract_element(arguments[0], _INT32(k)) for k in range(LANES))
-        return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
+        add_up = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), _VECTOR]),
+            f"llvm.vector.reduce.fadd.v{LANES}f64",
+        )
+        return builder.call(add_up, [ir.DoubleType()(-0.0), arguments[0]], fastmath=["reassoc"])
 
     return types.float64(lanes), emit
 

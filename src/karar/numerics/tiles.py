@@ -1,7 +1,7 @@
 """Linear algebra on a design matrix X that is never built.
 
 A row of X has one *slot* for each number, less its centre (0 for a gap); a slot that is always 1;
-zeros up to a multiple of 4; and a slot for each code of each categorical column, 1 for the row's
+zeros up to a multiple of 8; and a slot for each code of each categorical column, 1 for the row's
 own code. A kernel fills a *tile* of 64 rows, which stays in the first-level cache, and does all its
 work there before it reads the next.
 """
@@ -18,6 +18,7 @@ from karar.numerics.simd import (
     lane_sum,
     load,
     load_padded,
+    padded,
     prefetch,
     splat,
     store,
@@ -37,12 +38,12 @@ class Tiled(NamedTuple):
     first_slots: Ints  # of each categorical column
     dense: Floats  # the tile's numeric slots
     active: Ints  # the tile's level slots that are 1
-    panel: Floats  # eight of the tile's numeric slots, weighted
+    panel: Floats  # two registers of the tile's numeric slots, weighted
 
 
 def tiled(numbers: Floats, codes: Ints, centres: Floats, first_slots: Ints) -> Tiled:
     active = np.zeros((TILE, len(first_slots)), np.uint32)
-    memory = np.zeros(TILE * (2 * LANES + centres.shape[1]) + 8)
+    memory = np.zeros(TILE * (2 * LANES + padded(numbers.shape[1] + 1)) + 8)
     # From the start of a cache line, so that no load straddles two.
     memory = memory[-memory.ctypes.data // 8 % 8 :][: len(memory) - 8]
     panel, dense = (
@@ -134,8 +135,8 @@ def add_gram(x: Tiled, weights: Floats, gram: Floats) -> None:
         for i in range(rows):
             store(panel, i, 0, load(dense, i, left) * splat(weights[i]))
             store(panel, i, LANES, load(dense, i, right) * splat(weights[i] * (right > left)))
-        for j in range(left, width, 4):
-            # A 4 × 8 corner of the sum stays in registers for the whole tile.
+        for j in range(left, x.numbers.shape[1] + 1, 4):
+            # A corner of the sum, four rows by two registers, stays in them for the whole tile.
             for row in range(j, j + 4):
                 prefetch(gram, row, left)
                 prefetch(gram, row, right + LANES - 1)
@@ -172,7 +173,7 @@ def add_quadratic_forms(x: Tiled, lower: Floats, forms: Floats) -> None:
         a = b = c = d = splat(0.0)
         for k in range(0, width, LANES):
             e = f = g = h = splat(0.0)
-            for j in range(k, width):
+            for j in range(k, x.numbers.shape[1] + 1):
                 entries, at = load(lower, j, k), np.uint64(j)
                 e += entries * splat(dense[i, at])
                 f += entries * splat(dense[i + 1, at])

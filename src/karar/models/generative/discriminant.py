@@ -43,7 +43,7 @@ class Quadratic(Model, frozen=True):
     terms: list[str]
     normals: Correlated
     shrinkage: Floats  # of each class
-    term_slots: list[int]
+    positions: list[int]  # of each term, among the numbers and then the codes
     fills: Floats  # for each number's gaps, if they have a term; else NaN
     code_starts: list[int]
     known_codes: list[int]  # of each category
@@ -68,11 +68,13 @@ class Quadratic(Model, frozen=True):
         return distances, densities
 
     def check(self, blueprint: Blueprint, classes: int) -> None:
-        slots = {term.slot for term in design_terms(blueprint)[1:]}
+        slots = Slots(np.zeros(len(blueprint.numbers)), blueprint.code_starts)
+        is_term = np.isin(slots.unpadded, [term.slot for term in design_terms(blueprint)])
+        known = set(np.flatnonzero(is_term).tolist())
         sound = (
             self.code_starts == blueprint.code_starts.tolist()
             and self.known_codes == [known_codes(c) for c in blueprint.categories]
-            and len(self.terms) == len(self.term_slots) == len(slots & set(self.term_slots))
+            and len(self.terms) == len(self.positions) == len(known & set(self.positions))
         )
         if not sound:
             raise ValueError("the terms do not fit the columns")
@@ -89,7 +91,7 @@ class Quadratic(Model, frozen=True):
     @cached_property
     def _layout(self) -> tuple[Ints, Flags]:
         """The terms' slots, and which of them are numbers."""
-        at = np.array(self.term_slots, int)
+        at = self._slots.unpadded[self.positions]
         return at, at < self._slots.one
 
     @cached_property

@@ -94,7 +94,7 @@ class NormalFamily:
             terms=self._names(moments.kept),
             normals=Correlated(means, np.ascontiguousarray(covariances)),
             shrinkage=shares,
-            term_slots=design.term_slots[moments.kept].tolist(),
+            positions=design.slots.unpadded.searchsorted(design.term_slots[moments.kept]).tolist(),
             fills=np.where(filled, design.profile.mean, np.nan),
             code_starts=blueprint.code_starts.tolist(),
             known_codes=[known_codes(category) for category in blueprint.categories],
@@ -184,7 +184,7 @@ class NormalFamily:
 
     def _linear(self, joint: Quadratic) -> Linear:
         """δₖ(x) = log πₖ + μₖᵀS⁻¹x − ½ μₖᵀS⁻¹μₖ: the rest of the density is common to all."""
-        kept = np.isin(self.design.term_slots, joint.term_slots)
+        kept = np.isin(self.design.term_slots, self.design.slots.unpadded[joint.positions])
         [whitener] = joint.normals.whiteners
         means = (joint.normals.means - self._origins[kept]) @ whitener.T
 

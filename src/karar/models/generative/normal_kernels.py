@@ -26,7 +26,7 @@ def log_densities(values: Floats, means: Floats, whiteners: Floats, peaks: Float
 def moments(values: Floats, means: Floats, shares: Floats) -> Floats:
     """Σ share · zzᵀ for z = (x − μ, 1), in the lower triangle. Rows with gaps must weigh 0."""
     count, width = means.shape
-    size = padded(width + 1)
+    size = padded(width + 1, 4)
     lanes = np.zeros((count, size, size * LANES))
     _add_moments(values, means, shares, _tile(width), _tile(size), lanes)
     return (lanes.reshape(count, size, size, LANES) @ np.ones(LANES))[:, : width + 1, : width + 1]
@@ -81,22 +81,23 @@ def _log_densities(
 
 @subroutine
 def _add_squares(deviations: Floats, whitener: Floats, squares: Floats) -> None:
-    """squares += ‖W·d‖², with two rows of W and sixteen of the tile in registers."""
+    """squares += ‖W·d‖², with two rows of W and four registers of the tile at a time."""
     for a in range(0, len(whitener), 2):
         second = min(a + 1, len(whitener) - 1)
         counted = splat(1.0 if second > a else 0.0)
         for i in range(0, TILE, 4 * LANES):
+            i1, i2, i3 = i + LANES, i + 2 * LANES, i + 3 * LANES
             y0 = y1 = y2 = y3 = z0 = z1 = z2 = z3 = splat(0.0)
             for b in range(second + 1):
                 v, w = splat(whitener[np.uint64(a), b]), splat(whitener[np.uint64(second), b])
-                d0, d1 = load(deviations, b, i), load(deviations, b, i + 4)
-                d2, d3 = load(deviations, b, i + 8), load(deviations, b, i + 12)
+                d0, d1 = load(deviations, b, i), load(deviations, b, i1)
+                d2, d3 = load(deviations, b, i2), load(deviations, b, i3)
                 y0, y1, y2, y3 = y0 + v * d0, y1 + v * d1, y2 + v * d2, y3 + v * d3
                 z0, z1, z2, z3 = z0 + w * d0, z1 + w * d1, z2 + w * d2, z3 + w * d3
             add_to(squares, 0, i, y0 * y0 + counted * z0 * z0)
-            add_to(squares, 0, i + 4, y1 * y1 + counted * z1 * z1)
-            add_to(squares, 0, i + 8, y2 * y2 + counted * z2 * z2)
-            add_to(squares, 0, i + 12, y3 * y3 + counted * z3 * z3)
+            add_to(squares, 0, i1, y1 * y1 + counted * z1 * z1)
+            add_to(squares, 0, i2, y2 * y2 + counted * z2 * z2)
+            add_to(squares, 0, i3, y3 * y3 + counted * z3 * z3)
 
 
 @kernel
@@ -138,13 +139,13 @@ def _add_products(z: Floats, width: int, lanes: Floats) -> None:
                 q0, q1, q2, q3 = q0 + q * r, q1 + q * s, q2 + q * t, q3 + q * u
             at = b * LANES
             add_to(lanes, a, at, p0)
-            add_to(lanes, a, at + 4, p1)
-            add_to(lanes, a, at + 8, p2)
-            add_to(lanes, a, at + 12, p3)
+            add_to(lanes, a, at + LANES, p1)
+            add_to(lanes, a, at + 2 * LANES, p2)
+            add_to(lanes, a, at + 3 * LANES, p3)
             add_to(lanes, a + 1, at, q0)
-            add_to(lanes, a + 1, at + 4, q1)
-            add_to(lanes, a + 1, at + 8, q2)
-            add_to(lanes, a + 1, at + 12, q3)
+            add_to(lanes, a + 1, at + LANES, q1)
+            add_to(lanes, a + 1, at + 2 * LANES, q2)
+            add_to(lanes, a + 1, at + 3 * LANES, q3)
 
 
 @kernel
