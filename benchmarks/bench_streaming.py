@@ -1,6 +1,7 @@
 """Tables on disk and on a cluster, beside karar's own fit in memory. Needs 6 GB of free disk."""
 
 import multiprocessing
+import os
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -41,12 +42,15 @@ def streamed_fit(path: Path) -> Timing:
 def cluster_fit(path: Path, workers: int) -> Timing:
     from distributed import Client, LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "env": {"POLARS_MAX_THREADS": "1"}}
+    # Polars sizes its pool on import, which is before a worker gets LocalCluster's `env`.
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    options = {"host": "127.0.0.1", "dashboard_address": None}
     options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=workers, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
+        assert set(client.run(pl.thread_pool_size).values()) == {1}
         return timed(
             f"{workers} × 1 thread", lambda: fitted_proba(karar.scan(path, client=client), path)
         )
@@ -59,7 +63,7 @@ def streaming():
         for rows, path in paths.items():
             in_fresh_process(save_mixed, rows, path)
         short, long = (in_fresh_process(streamed_fit, path) for path in paths.values())
-        one, two = (cluster_fit(paths[LONG], workers) for workers in (1, 2))
+        one, two = (in_fresh_process(cluster_fit, paths[LONG], workers) for workers in (1, 2))
         table = pl.read_parquet(paths[SHORT])
         held = timed("in memory", lambda: fitted_proba(table, paths[SHORT]), repeats=3)
     agree("The streamed fit", short.answer, held.answer, 1e-7)

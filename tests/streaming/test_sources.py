@@ -104,6 +104,18 @@ def test_sums_merge_in_order_on_a_cluster(tmp_path, client, monkeypatch):
     assert scan.parts.total(lambda part: part.columns["x"].to_list()) == list(range(10_000))
 
 
+def test_workers_use_their_own_compiled_kernels(folder, client):
+    """A kernel that is sent by value comes without its cache, so each worker would compile it."""
+    karar.QDA().fit(karar.scan(folder / "part*.parquet", client=client), "risk")
+
+    def received_kernels():
+        from numba.core.dispatcher import Dispatcher
+
+        return [kernel.__name__ for kernel in Dispatcher._memo.values()]
+
+    assert not any(client.run(received_kernels).values())
+
+
 def test_a_fault_on_a_worker_names_the_row(loans, tmp_path, client):
     spoiled = loans.with_columns(loans["age"].clone().scatter(2_500, np.inf))
     spoiled.write_parquet(tmp_path / "infinite.parquet")

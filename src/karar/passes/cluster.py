@@ -20,9 +20,11 @@ from karar.numerics.threads import serial_blas
 from karar.tables.workers import Job, Keeper, Kept, Step, Workers
 
 try:
-    import cloudpickle
     import distributed
     from dask.sizeof import sizeof
+
+    # It sends a class method by name. cloudpickle would send its kernels, to be compiled afresh.
+    from distributed.protocol.pickle import dumps
 except ImportError:
     raise NeedsDask from None
 
@@ -72,7 +74,7 @@ class Cluster(Workers):
         sums = self._submitted(jobs, self._packed(step))
         while len(sums) > MERGED_AT_ONCE:
             groups = [sums[k : k + MERGED_AT_ONCE] for k in range(0, len(sums), MERGED_AT_ONCE)]
-            sums = self.client.map(_merged, groups, merge=cloudpickle.dumps(merge), pure=False)
+            sums = self.client.map(_merged, groups, merge=dumps(merge), pure=False)
         return reduce(merge, self._gathered(sums))
 
     def keeper(self) -> Keeper:
@@ -102,7 +104,7 @@ class Cluster(Workers):
 
     def _packed(self, step: Step[Any]) -> Any:
         """As bytes, which Dask neither searches for futures nor hashes."""
-        packed = cloudpickle.dumps(step)
+        packed = dumps(step)
         if len(packed) <= _INLINE_BYTES:
             return packed
         return self.client.submit(bytes, packed, pure=False)
@@ -110,7 +112,7 @@ class Cluster(Workers):
     def _submitted(self, jobs: Sequence[Job], step: Any) -> list[Any]:
         held = [job.seed if isinstance(job.seed, distributed.Future) else None for job in jobs]
         recipes = [
-            cloudpickle.dumps(job if seed is None else job._replace(seed=None))
+            dumps(job if seed is None else job._replace(seed=None))
             for job, seed in zip(jobs, held, strict=True)
         ]
         return self.client.map(_done, held, recipes, [step] * len(jobs), pure=False)
