@@ -1,6 +1,7 @@
 """Model files of every release must open, and no damaged one may do harm."""
 
 import json
+import re
 from pathlib import Path
 
 import polars as pl
@@ -49,6 +50,11 @@ def test_a_model_file_does_not_grow_with_the_rows(name, tmp_path):
         (lambda text: text.replace(b'"threshold":0.5', b'"threshold":7'), "damaged"),
         (
             lambda text: b'{"format": "karar model", "version": 1, "record": ' + b"[" * 10**6,
+            "damaged",
+        ),
+        (lambda text: text.replace(b'"weight":200.0', b'"weight":-200.0'), "damaged"),
+        (
+            lambda text: re.sub(rb'("levels":{"shape":[^v]+values":\[)[^,]+', rb'\1"-inf"', text),
             "damaged",
         ),
         (lambda text: b"", "not a karar model"),

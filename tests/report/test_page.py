@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 import karar
 from karar.messages import report as said
 from karar.messages.tables import CannotWrite
+from karar.report.finding import share_text
 
 FEW = ["duration_months", "age", "risk"]
 HELD_OUT_WORDS = ["Held-out rows", "had not seen", "New rows"]
@@ -124,3 +125,8 @@ def test_a_failure_leaves_the_old_page(german, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
     with pytest.raises(CannotWrite):
         karar.write_report(karar.LDA().fit(german, "risk"), tmp_path / "absent" / "page.html")
+
+
+def test_a_risk_is_not_rounded_to_none_or_to_a_certainty():
+    texts = [share_text(share) for share in (0, 1e-9, 0.0004, 0.25, 1 - 1e-9)]
+    assert texts == ["0.0%", "< 0.001%", "0.040%", "25.0%", "> 99.999%"]

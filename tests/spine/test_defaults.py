@@ -80,7 +80,7 @@ def test_arrays_of_objects_and_lists_of_rows(loans):
         ("EVET", "HAYIR", "EVET"),
         ("Y", "N", "Y"),
         ("E", "H", "E"),
-        ("Ret", "Onay", "Ret"),
+        ("Ret", "Onay", "Onay"),
         ("var", "yok", "var"),
         ("positive", "negative", "positive"),
         ("bad", "good", "bad"),

@@ -87,6 +87,15 @@ def test_words_without_a_header_are_not_read_one_row_short(saved):
         read(saved("red,small,yes\nblue,big,no\nred,big,yes\nred,small,no\n"))
 
 
+def test_whole_numbers_are_names_only_if_they_count_up_or_are_years(saved):
+    rows = "41,900,3\n22,100,4\n"
+    with pytest.raises(said.NoHeader):
+        read(saved("35,1200,7\n" + rows))
+    assert read(saved("35,1200,7\n" + rows), header_row=1).columns == ["35", "1200", "7"]
+    for names in ("0,1,2", "2010,2015,2020"):
+        assert read(saved(f"{names}\n{rows}")).columns == names.split(",")
+
+
 def test_a_very_long_cell(saved):
     assert len(read(saved("a,b\n1," + "x" * 200_000 + "\n"))["b"][0]) == 200_000
 

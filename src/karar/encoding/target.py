@@ -41,9 +41,6 @@ _EVENT_AND_OTHER = [
     ("pozitif", "negatif"),
     ("bad", "good"),
     ("kötü", "iyi"),
-    ("rejected", "approved"),
-    ("ret", "onay"),
-    ("red", "onay"),
 ]
 _PAIRS = {(fold_case(event), fold_case(other)) for event, other in _EVENT_AND_OTHER}
 # Whole numbers with this many values, some of them all but unique, are a measurement.

@@ -9,7 +9,7 @@ from karar.encoding.target import Target
 from karar.evaluation.drift import MAJOR, MODERATE
 from karar.messages import say
 from karar.messages.document import Facts, Grid, Prose, Section
-from karar.messages.figures import figure, p_value
+from karar.messages.figures import chi_squared, figure
 from karar.messages.wording import number
 
 if TYPE_CHECKING:
@@ -89,12 +89,7 @@ def _probabilities(result: "Assessment") -> Facts:
         (say("Calibration intercept (ideal 0)"), figure(result.calibration_intercept, ".3f")),
     ]
     if test := result.hosmer_lemeshow:
-        outcome = say(
-            "{statistic} on {df} degrees of freedom, p {p}",
-            statistic=figure(test.statistic),
-            df=test.df,
-            p=p_value(test.p_value),
-        )
+        outcome = chi_squared(test.statistic, test.df, test.p_value)
         items.append((say("Hosmer-Lemeshow"), outcome))
     return _facts(say("Probabilities"), items)
 

@@ -81,6 +81,8 @@ class Record(Struct, Generic[M], frozen=True):
 
     def check(self) -> None:
         classes = len(self.target.classes) if self.target else 0
+        if not (self.rows > 0 and self.weight > 0):
+            raise ValueError("the rows and their weight must be positive")
         self.blueprint.check()
         self.model.check(self.blueprint, classes)
         self.baseline.check(self.blueprint, classes)

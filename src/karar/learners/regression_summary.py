@@ -5,7 +5,7 @@ from typing import Any
 from karar.export.record import Record
 from karar.messages import say
 from karar.messages.document import Facts, Grid, Prose, Section
-from karar.messages.figures import bracketed, figure, interval, odds_ratio, p_value
+from karar.messages.figures import bracketed, chi_squared, figure, interval, odds_ratio, p_value
 from karar.messages.wording import number
 from karar.models.design import INTERCEPT
 from karar.models.logistic.likelihood_ratio import chi_squared_tail
@@ -212,24 +212,9 @@ def _statistics(record: Record[Any], settings: Settings) -> list[tuple[str, str]
         and not settings.is_robust
     ):
         statistic = 2 * (model.log_likelihood - model.null_log_likelihood)
-        facts.append(
-            (say("Against no features"), _test(statistic, df, chi_squared_tail(statistic, df)))
-        )
+        outcome = chi_squared(statistic, df, chi_squared_tail(statistic, df))
+        facts.append((say("Against no features"), outcome))
     if isinstance(model, OrdinalRegression) and (test := model.proportional_odds):
-        facts.append(
-            (say("Proportional odds (score test)"), _test(test.statistic, test.df, test.p_value))
-        )
+        outcome = chi_squared(test.statistic, test.df, test.p_value)
+        facts.append((say("Proportional odds (score test)"), outcome))
     return facts
-
-
-def _test(statistic: float, df: int, p: float) -> str:
-    return say(
-        "χ² = {statistic:,.2f}, df = {df}, p {p}",
-        statistic=statistic,
-        df=df,
-        p=_related(p_value(p)),
-    )
-
-
-def _related(text: str) -> str:
-    return f"< {text[1:]}" if text.startswith("<") else f"= {text}"

@@ -13,6 +13,12 @@ def p_value(value: float | None) -> str:
     return "<" + number(0.001) if value is not None and value < 0.001 else figure(value, ".3f")
 
 
+def chi_squared(statistic: float, df: int, p: float) -> str:
+    """A test's outcome, as a paper reports it."""
+    related = f"< {number(0.001)}" if p < 0.001 else f"= {p_value(p)}"
+    return say("χ² = {statistic:,.2f}, df = {df}, p {p}", statistic=statistic, df=df, p=related)
+
+
 def odds_ratio(value: float | None, low: float | None, high: float | None) -> tuple[str, str]:
     """An odds ratio and its interval, with the decimals that it takes to tell the ends apart."""
     width = high - low if low is not None and high is not None else abs((value or 1) - 1)

@@ -59,16 +59,16 @@ class Ledger(Struct, frozen=True, dict=True):
             )
         return scores
 
-    def check(self, blueprint: Blueprint, scores: int) -> None:
-        """Levels and words may be −∞, which is a probability of 0."""
+    def check(self, blueprint: Blueprint, scores: int, floor: float = -np.inf) -> None:
+        """With a finite `floor`, levels and words may be −∞, which is a probability of 0."""
         numbers = len(blueprint.numbers)
         if self.code_starts != blueprint.code_starts.tolist():
             raise ValueError("the levels do not fit the columns")
         check_array("base", self.base, scores)
         check_array("centres", self.centres, numbers)
         check_array("slopes", self.slopes, scores, numbers)
-        check_array("levels", np.maximum(self.levels, 0), scores, self.code_starts[-1])
-        check_array("words", np.maximum(self.words, 0), scores, blueprint.word_starts[-1])
+        check_array("levels", np.maximum(self.levels, floor), scores, self.code_starts[-1])
+        check_array("words", np.maximum(self.words, floor), scores, blueprint.word_starts[-1])
         check_array("text_averages", self.text_averages, scores, len(blueprint.texts))
         if self.bells is not None:
             for name in self.bells.__struct_fields__:

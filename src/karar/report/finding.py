@@ -283,7 +283,11 @@ def tiles(case: Case) -> list[Tile]:
 
 
 def share_text(share: float) -> str:
-    return number(share, ".3%" if 0 < min(share, 1 - share) < 0.001 else ".1%")
+    """With the digits that it takes not to round a risk to none, or to a certainty."""
+    margin = min(share, 1 - share)
+    if 0 < margin < 1e-5:
+        return f"< {number(1e-5, '.3%')}" if share < 0.5 else f"> {number(1 - 1e-5, '.3%')}"
+    return number(share, ".3%" if 0 < margin < 0.001 else ".1%")
 
 
 def _roughly(share: float) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from karar.messages import note
 from karar.messages.tables import ColumnRenamed, EmptyFile, NoHeader
@@ -93,7 +94,7 @@ def _is_short_header(row: dict[int, str], below: dict[int, str]) -> bool:
 
 
 def _is_data(header: dict[int, str], rows: Sequence[dict[int, str]]) -> bool:
-    """Years and 0, 1, 2 can be names; but not fractions, repeats, or a label seen again below."""
+    """Years and 0, 1, 2 can be names; but not other numbers alone, nor a label seen again below."""
     numbers = figures(header)
     others = [row for row in rows if row != header]
     if not numbers:
@@ -104,4 +105,7 @@ def _is_data(header: dict[int, str], rows: Sequence[dict[int, str]]) -> bool:
     ):
         return True
     words = {j: cell for j, cell in header.items() if cell not in numbers}
+    if not words and all(map(str.isdecimal, numbers)):
+        counts_up = all(int(b) == int(a) + 1 for a, b in pairwise(numbers))
+        return not (counts_up or all(map(_YEAR.fullmatch, numbers)))
     return any(row.get(j) == cell for row in others for j, cell in words.items())

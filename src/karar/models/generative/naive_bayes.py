@@ -62,7 +62,7 @@ class Naive(LedgerModel, frozen=True):
         return self.ledger.levels[:, start : stop - 2] - self.ledger.levels[:, stop - 1, None]
 
     def check(self, blueprint: Blueprint, classes: int) -> None:
-        self.ledger.check(blueprint, classes)
+        self.ledger.check(blueprint, classes, floor=0)
         if self.ledger.bells is None:
             raise ValueError("the bells are missing")
         check_shares("priors", self.priors, classes)
