@@ -113,3 +113,12 @@ def test_a_saved_model_predicts_the_same_bits(name, case, tmp_path):
     assert_array_equal(loaded.predict_proba(new), expected)
     assert (type(loaded), repr(loaded), loaded.notes_) == (type(model), repr(model), model.notes_)
     assert str(loaded.summary()) == str(model.summary())
+
+
+def test_a_wide_covariance_loads_to_the_same_bits(tmp_path):
+    """Wide enough that BLAS, if left to itself, shares the factorisation among its threads."""
+    X, y = np.random.default_rng(0).normal(size=(1_000, 300)), np.arange(1_000) % 2
+    model = karar.QDA().fit(X, y)
+    model.save(tmp_path / "model.json")
+    loaded = karar.load(tmp_path / "model.json")
+    assert_array_equal(loaded.predict_log_proba(X), model.predict_log_proba(X))

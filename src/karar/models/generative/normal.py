@@ -11,6 +11,7 @@ from karar.models.generative.covariance import variances_of, whitening
 from karar.models.generative.gaps import LOG_2PI
 from karar.numerics.arrays import Floats
 from karar.numerics.bells import add_bells, powers
+from karar.numerics.threads import serial_blas
 
 
 class Correlated(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower):
@@ -26,10 +27,12 @@ class Correlated(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower
         return np.broadcast_to(variances_of(self.covariances), self.means.shape)
 
     @cached_property
+    @serial_blas()  # so that the bits are the same whoever asks first: a fit, a load or a summary
     def whiteners(self) -> Floats:
         return whitening(self.covariances)
 
     @cached_property
+    @serial_blas()
     def precisions(self) -> Floats:
         return self.whiteners.swapaxes(1, 2) @ self.whiteners
 
