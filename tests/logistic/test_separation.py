@@ -149,3 +149,41 @@ def test_separated_ordinal_data_gets_a_finite_fit():
     assert note_of(model, "OrdinalSeparation").terms == ["x0"]
     assert np.isfinite(model.coefficients()["coef", "std_err"].to_numpy()).all()
     assert model.predict(x[[2, 15, 27]]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("classes", "seed"), [(2, 0), (2, 1), (3, 0), (3, 1), (4, 0), (4, 1)])
+def test_firths_fit_with_many_rare_levels_and_a_long_tail(classes, seed):
+    """A level of one row must not be thrown to where the information is only rounding."""
+    random, rows = np.random.default_rng(seed), 24_000 // (classes - 1)
+    shares = 1 / np.arange(1, 61) ** 2.5
+    levels, z = random.choice(60, rows, p=shares / shares.sum()), random.normal(size=(2, rows))
+    latent = 2 * z[0] - 2 * z[1] + random.normal(size=60)[levels] + random.logistic(size=rows)
+    y = np.digitize(latent, np.quantile(latent, [0.5, 0.75, 0.97][4 - classes :]))
+    X = pl.DataFrame({"x": z[0], "size": np.exp(2 * z[1]), "level": [f"L{k}" for k in levels]})
+    model = karar.Logistic(intervals="wald").fit(X, y)
+    assert note_kinds(model) == ["Separation"]
+
+    # Within any one level, the slope of Firth's objective for each class is 0.
+    own = np.equal.outer(levels, np.unique(levels))
+    A, logs = np.column_stack([own, X["x"], X["size"]]), model.predict_log_proba(X)
+    B = np.linalg.lstsq(A, logs[:, 1:] - logs[:, :1])[0].T
+    rarest = np.argsort(own.sum(axis=0))[:12]
+    for _ in range(2):
+        direction = np.zeros_like(B)
+        direction[:, rarest] = random.normal(size=(classes - 1, len(rarest)))
+        ends = [firth_objective((B + h * direction).ravel(), A, y) for h in (-1e-3, 1e-3)]
+        assert (ends[1] - ends[0]) / 2e-3 == approx(0, abs=1e-3)
+
+
+def test_a_rare_level_of_high_risk_keeps_its_closed_form():
+    """Its first Newton step from the overall rate is some 250 in the log-odds."""
+    table = pl.DataFrame(
+        {
+            "level": ["a", "a", "b", "b", "c", "c"],
+            "y": [0, 1] * 3,
+            "count": [1_000_000, 500, 20_000, 1_500, 1, 1],
+        }
+    )
+    model = karar.Logistic().fit(table, "y", sample_weight="count")
+    assert note_kinds(model) == []
+    assert_allclose(model.predict_proba(table)[::2, 1], [500 / 1_000_500, 1_500 / 21_500, 0.5])

@@ -30,7 +30,7 @@ from karar.models.logistic.strength import best_strength
 from karar.numerics.arrays import Floats
 
 # How many Newton steps may fail to converge before separation is tested for outright.
-PATIENCE, COSTLY_PATIENCE = 60, 3
+PATIENCE, LEAST_PATIENCE = 60, 3
 ORDINAL_PRIOR_DEVIATION = 2.5
 
 
@@ -80,15 +80,20 @@ def _maximum_likelihood(problem: Problem) -> Solution | list[str]:
     unordered = isinstance(problem.likelihood, Multinomial)
     if unordered and (terms := terms_that_split_a_class(problem.coordinates)):
         return terms
-    solution = problem.solved(
-        Penalty(), None, COSTLY_PATIENCE if is_costly(objective) else PATIENCE
-    )
+    solution = problem.solved(Penalty(), None, _patience(objective))
     if is_proved_finite(objective, solution):
         return solution
     if terms := separating_terms(objective, problem.coordinates, problem.null):
         return terms
     continued = problem.solved(Penalty(), solution.theta)
     return replace(continued, values=solution.values + continued.values[1:])
+
+
+def _patience(objective: Objective) -> int:
+    """About as many steps as take the time of the linear programme, which is parameters³."""
+    if not is_costly(objective):
+        return PATIENCE
+    return int(np.clip(len(objective.radii) ** 3 / objective.row_count, LEAST_PATIENCE, PATIENCE))
 
 
 def _likelihood_or_finite(problem: Problem) -> Estimate:

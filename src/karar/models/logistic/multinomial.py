@@ -19,6 +19,8 @@ from karar.numerics.elementary import exp_of_negative, log_of_positive, log_soft
 from karar.numerics.jit import inlined, kernel, subroutine
 from karar.numerics.tiles import TILE, Tiled, add_gram, add_products, add_sums, fill, put, take
 
+NEGLIGIBLE_LEVERAGE = 0.01
+
 
 class Multinomial(Likelihood):
     """`beta` is scores × slots, flattened.
@@ -118,12 +120,22 @@ class Multinomial(Likelihood):
             q[a, b] = q[b, a] = forms
         return q
 
-    def jeffreys_gradient(self, beta: Floats, lowers: Floats, block: Block) -> Floats:
-        """The gradient of ½ log det(information), ½ Σ tr(Q ∂W/∂η) x with W = diag(p) − ppᵀ."""
+    def jeffreys_sums(self, beta: Floats, lowers: Floats, block: Block) -> Sums:
+        """The gradient of −½ log det(information), and an estimate of its curvature.
+
+        The gradient is −½ Σ tr(Q ∂W/∂η) x, with W = diag(p) − ppᵀ. The curvature is that of
+        h·K / 2(K − 1) more copies of each row, whose leverage is h = tr(QW). That is exact for a
+        row with a level to itself, and negligible for most rows of a long table.
+        """
         p, q = self.proba(beta, block)[self.others], self.score_covariances(lowers, block)
-        spread = np.einsum("aai->ai", q) - 2 * np.einsum("abi,bi->ai", q, p)
+        variances, pulls = np.einsum("aai->ai", q), np.einsum("abi,bi->ai", q, p)
+        spread = variances - 2 * pulls
         adjustment = 0.5 * block.weights * p * (spread - (p * spread).sum(axis=0))
-        return self.slots.sums(block, adjustment).ravel()
+        leverage = (p * (variances - pulls)).sum(axis=0)
+        levered = np.flatnonzero(leverage > NEGLIGIBLE_LEVERAGE)
+        copies = leverage[levered] * (self.scores + 1) / (2 * self.scores)
+        curvature = self.sums(beta, True, block[levered].reweighted(copies)).curvature
+        return Sums(0.0, -self.slots.sums(block, adjustment).ravel(), curvature)
 
     def left_out_loss(self, beta: Floats, lowers: Floats, block: Block) -> float:
         """η moves by Q (I − uWQ)⁻¹ u(p − y), where u = min(w, 1) is the weight removed."""

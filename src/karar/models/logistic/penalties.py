@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
+from scipy.linalg.lapack import dpotri
 
 from karar.models.design import sandwiched
 from karar.models.logistic.multinomial import Multinomial
 from karar.models.logistic.objective import Objective, Penalty, Point
+from karar.models.logistic.steps import cholesky_of
 from karar.models.slots import mirrored
 from karar.numerics.arrays import Floats
 
@@ -44,43 +45,52 @@ class Jeffreys(Penalty):
     def added(self, objective: Objective, point: Point, previous: Point | None) -> Point:
         likelihood, basis = objective.likelihood, objective.basis
         assert isinstance(likelihood, Multinomial) and point.information is not None
-        factor, failed = dpotrf(point.information, lower=True)
-        if failed:
+        factor = cholesky_of(point.information)
+        if factor is None:  # the determinant is only rounding, and would hide a runaway coefficient
             return replace(point, value=np.inf)
         half_log_det = float(np.log(factor.diagonal()).sum())
         covariance = sandwiched(mirrored(dpotri(factor, lower=True)[0]), basis.T)
-        step = partial(
-            likelihood.jeffreys_gradient, basis @ point.theta, likelihood.lowers(covariance)
+        sums = objective.rows.total(
+            partial(likelihood.jeffreys_sums, basis @ point.theta, likelihood.lowers(covariance))
         )
-        gradient = point.loss_gradient - basis.T @ objective.rows.total(step)
-        point = replace(point, value=point.loss - half_log_det, gradient=gradient)
+        point = replace(
+            point,
+            value=point.loss - half_log_det,
+            gradient=point.loss_gradient + basis.T @ sums.gradient,
+            hessian=point.information + sandwiched(likelihood.hessian(sums.curvature), basis),
+        )
         return point if previous is None else _with_secants(point, previous)
 
     def first_order(self, point: Point) -> Penalty:
-        return _Tangent(point.theta, point.value - point.loss, point.gradient - point.loss_gradient)
+        assert point.hessian is not None and point.information is not None
+        slope, curvature = point.gradient - point.loss_gradient, point.hessian - point.information
+        return _Quadratic(point.theta, point.value - point.loss, slope, curvature)
 
 
 @dataclass(frozen=True)
-class _Tangent(Penalty):
+class _Quadratic(Penalty):
     theta: Floats
     value: float
     slope: Floats
+    curvature: Floats
 
     def added(self, objective: Objective, point: Point, previous: Point | None) -> Point:
-        value = point.loss + self.value + float(self.slope @ (point.theta - self.theta))
-        return replace(point, value=value, gradient=point.loss_gradient + self.slope)
+        move = point.theta - self.theta
+        bend = self.curvature @ move
+        value = point.loss + self.value + float((self.slope + bend / 2) @ move)
+        return replace(point, value=value, gradient=point.loss_gradient + self.slope + bend)
 
 
 def _with_secants(point: Point, previous: Point) -> Point:
-    """Estimate the penalty's Hessian from how its gradient has changed in the last few steps.
+    """Correct the penalty's curvature by how its gradient has changed in the last few steps.
 
     The exact one costs rows × terms³. With none, as in Fisher scoring, separated tables take
-    hundreds of steps. Each secant makes a BFGS update of the current information.
+    hundreds of steps. Each secant makes a BFGS update of the current estimate.
     """
-    assert point.information is not None
+    assert point.information is not None and point.hessian is not None
     change = (point.gradient - point.loss_gradient) - (previous.gradient - previous.loss_gradient)
     secants = (*previous.secants, (point.theta - previous.theta, change))[-SECANTS:]
-    hessian = point.information.copy()
+    hessian = point.hessian.copy()
     for s, penalty_change in secants:
         expected, y = hessian @ s, point.information @ s + penalty_change
         if s @ y > LEAST_CURVATURE * (s @ expected) > 0:  # the objective is not convex everywhere

@@ -21,13 +21,19 @@ LONG_STEP = 5.0  # in the score
 MAX_SWEEPS = 2_000
 
 
+def cholesky_of(matrix: Floats) -> Floats | None:
+    """The lower factor, or None if the matrix is singular to working accuracy."""
+    factor, failed = dpotrf(matrix, lower=True)
+    sound = not failed and (factor.diagonal() ** 2 > SINGULAR_PIVOT * matrix.diagonal()).all()
+    return factor if sound else None
+
+
 def inverse_of(hessian: Floats, free: Floats | None = None) -> Solve | None:
     """v ↦ H⁻¹v within the free directions, or None if H is singular to working accuracy."""
     matrix = hessian if free is None else sandwiched(hessian, free)
     if not matrix.size:
         return np.zeros_like
-    factor, failed = dpotrf(matrix, lower=True)
-    if failed or not (factor.diagonal() ** 2 > SINGULAR_PIVOT * matrix.diagonal()).all():
+    if (factor := cholesky_of(matrix)) is None:
         return None
     if free is None:
         return lambda vector: dpotrs(factor, vector, lower=True)[0]
@@ -38,6 +44,16 @@ def inverted(hessian: Floats) -> Floats:
     """H⁻¹, or NaN if there is none."""
     factor, failed = dpotrf(hessian, lower=True)
     return np.full_like(hessian, np.nan) if failed else mirrored(dpotri(factor, lower=True)[0])
+
+
+def bounded(objective: Objective, theta: Floats, step: Floats) -> Floats:
+    """The step, shortened so that no term's reach grows by more than itself plus `LONG_STEP`.
+
+    A rare level's Newton step may overshoot to where it has no curvature left. A line search would
+    allow that, since the loss of those few rows is small beside the gain of the others.
+    """
+    excess = np.abs(step) / (LONG_STEP / objective.radii + np.abs(theta))
+    return step / max(float(excess.max()), 1.0)
 
 
 def line_search(
