@@ -214,3 +214,16 @@ def test_ratio_tests_need_a_likelihood(settings):
     X, y = binary_table(0)
     with pytest.raises(karar.KararError, match="lr_tests"):
         karar.Logistic(**settings).fit(X, y).lr_tests(X, y)
+
+
+@pytest.mark.parametrize("shift", [-60, 60])
+@pytest.mark.parametrize("kind", ["firth", "ordinal"])
+def test_a_constant_in_the_offset_moves_only_the_intercepts(kind, shift):
+    random = np.random.default_rng(0)
+    x, offset = random.normal(size=(2, 300))
+    y = np.digitize(x + offset + random.logistic(size=300), [0] if kind == "firth" else [-1, 1])
+    tables = [pl.DataFrame({"x": x, "o": offset + constant}) for constant in (0, shift)]
+    model = karar.Logistic(penalty="firth") if kind == "firth" else karar.Ordinal()
+    near, far = (model.set_params(offset="o").fit(X, y).predict_proba(X) for X in tables)
+    assert_allclose(far, near, atol=1e-7)
+    assert model.notes_ == []

@@ -41,10 +41,10 @@ class Cumulative(Likelihood):
     def by_score(self, vector: Floats) -> Floats:
         return vector[None, : -self.cuts]
 
-    def start(self, class_weights: Floats, coordinates: int) -> Floats:
+    def start(self, class_weights: Floats, coordinates: int, offset: float = 0.0) -> Floats:
         ordered = class_weights[self.order]
         below, above = ordered.cumsum()[:-1], ordered[::-1].cumsum()[::-1][1:]
-        return np.concatenate([np.zeros(coordinates - 1), np.log(below / above)])
+        return np.concatenate([np.zeros(coordinates - 1), np.log(below / above) + offset])
 
     def sums(self, beta: Floats, second_order: bool, block: Block) -> Sums:
         slots, w, ranks = self.slots, block.weights, self.ranks[block.labels]

@@ -49,8 +49,8 @@ class Likelihood(ABC):
         """The part of a `spread` map's result that belongs to each score, a row for each."""
 
     @abstractmethod
-    def start(self, class_weights: Floats, coordinates: int) -> Floats:
-        """The parameters of the model with no features."""
+    def start(self, class_weights: Floats, coordinates: int, offset: float = 0.0) -> Floats:
+        """The parameters of the model with no features, if every row has this offset."""
 
     @abstractmethod
     def sums(self, beta: Floats, second_order: bool, block: Block) -> Sums: ...

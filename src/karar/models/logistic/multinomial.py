@@ -54,11 +54,11 @@ class Multinomial(Likelihood):
     def by_score(self, vector: Floats) -> Floats:
         return vector.reshape(self.scores, -1)
 
-    def start(self, class_weights: Floats, coordinates: int) -> Floats:
+    def start(self, class_weights: Floats, coordinates: int, offset: float = 0.0) -> Floats:
         is_intercept = self.coordinate_of(coordinates) == 0
         theta = np.zeros(len(is_intercept))
         theta[is_intercept] = np.log(class_weights[self.others] / class_weights[self.reference])
-        return theta
+        return theta - offset * is_intercept
 
     def sums(self, beta: Floats, second_order: bool, block: Block) -> Sums:
         slots, coefficients = self.slots, self.by_score(beta)

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from karar.encoding.block import Block
 from karar.limits import MAX_COEFFICIENTS
 from karar.messages.logistic import MoreTermsThanRows, TooManyCoefficients
 from karar.models.design import INTERCEPT, Design, Matrix, as_dense
@@ -80,7 +81,10 @@ class Problem:
 
     @cached_property
     def null(self) -> Floats:
-        return self.likelihood.start(self.training.profile.weights, len(self.coordinates))
+        profile, offset = self.training.profile, 0.0
+        if self.training.blueprint.offset is not None:
+            offset = self.training.rows.total(_summed_offsets) / profile.total_weight
+        return self.likelihood.start(profile.weights, len(self.coordinates), offset)
 
     @cached_property
     def is_slope(self) -> Flags:
@@ -146,6 +150,11 @@ class Problem:
         chosen = np.intersect1d(np.flatnonzero(terms), self.coordinates.kept)
         spread = as_dense(self.likelihood.spread(self.coordinates.to_terms[chosen]))
         return spread[: self.likelihood.by_score(np.zeros(len(spread))).size]
+
+
+def _summed_offsets(block: Block) -> float:
+    assert block.offsets is not None
+    return float(block.weights @ block.offsets)
 
 
 def _refuse_too_many(terms: int, scores: int, rows: int) -> None:
