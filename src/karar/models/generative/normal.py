@@ -1,5 +1,6 @@
 """A normal density for each class, over rows that may have gaps. Results are classes × rows."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -53,17 +54,35 @@ class Correlated(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower
 
     def distances(self, values: Floats) -> tuple[Floats, Floats]:
         """Mahalanobis distances and log-densities, of the cells that are there."""
-        squares, lifts = gaps.marginals(values, self.means, self.precisions)
-        return np.sqrt(np.maximum(squares, 0)), self.peaks[:, None] + lifts - squares / 2
+        halves, lifts = np.empty((2, len(self.means), len(values)))
+        order = gaps.by_pattern(values)
+        for k, found in enumerate(self._completed(values[order], np.zeros_like(halves))):
+            whitener = self.whiteners[[k % len(self.whiteners)]]
+            [halves[k, order]] = normal_kernels.log_densities(
+                found.deviations, self._origin, whitener, np.zeros(1)
+            )
+            lifts[k, order] = found.lifts
+        return np.sqrt(np.abs(2 * halves)), self.peaks[:, None] + lifts + halves
 
     def moments(self, values: Floats, shares: Floats, complete: bool) -> Floats:
         """Σ share · E[zzᵀ] for z = (x − mean, 1), in the lower triangle."""
         if complete or not (lacking := np.isnan(values).any(axis=1)).any():
             return normal_kernels.moments(values, self.means, shares)
-        filled = gaps.expected_moments(
-            values[lacking], self.means, self.precisions, shares[:, lacking]
-        )
-        return filled + normal_kernels.moments(values, self.means, shares * ~lacking)
+        moments = normal_kernels.moments(values, self.means, shares * ~lacking)
+        rows = np.flatnonzero(lacking)[gaps.by_pattern(values[lacking])]
+        shares = shares.take(rows, axis=1)
+        for k, found in enumerate(self._completed(values[rows], shares)):
+            moments[k] += normal_kernels.moments(found.deviations, self._origin, shares[[k]])[0]
+            moments[k, :-1, :-1] += found.covariance
+        return moments
+
+    @property
+    def _origin(self) -> Floats:
+        return np.zeros((1, self.means.shape[1]))
+
+    def _completed(self, values: Floats, shares: Floats) -> Iterator[gaps.Completed]:
+        for k, mean in enumerate(self.means):
+            yield gaps.completed(values, mean, self.precisions[k % len(self.precisions)], shares[k])
 
     def check(self, classes: int, width: int) -> None:
         check_array("means", self.means, classes, width)
