@@ -47,10 +47,8 @@ def agree_mostly(ours, peer):
     agree(f"The share of queries that differ from {peer.name}", differing, 0, 1e-3)
 
 
-@benchmark
-def neighbors_dense():
+def full_searches(X, y, queries):
     """The peers are handed standardised columns, and that work is not counted against them."""
-    X, y, queries = split(*dense(210_000, 32), 200_000)
     scaled = standardised(X, queries)
     single = [side.astype(np.float32) for side in scaled]
     ours = timed("karar", lambda: with_karar(X, y, queries))
@@ -60,7 +58,22 @@ def neighbors_dense():
     ]
     for peer in peers:
         agree_mostly(ours, peer)
-    yield speedup("kNN, 200,000 × 32, 10,000 queries", ours, *peers, must=2, aim=4)
+    return ours, *peers
+
+
+@benchmark
+def neighbors_dense():
+    timings = full_searches(*split(*dense(210_000, 32), 200_000))
+    yield speedup("kNN, 200,000 × 32, 10,000 queries", *timings, must=2, aim=4)
+
+
+@benchmark
+def neighbors_many_columns():
+    """The worst case: on independent columns, no row can be ruled out early."""
+    values = np.random.default_rng(0).normal(size=(32_000, 784))
+    timings = full_searches(*split(values, (values[:, 0] > 0).astype(int), 30_000))
+    work = "kNN, 30,000 × 784 independent columns, 2,000 queries"
+    yield speedup(work, *timings, must=None, aim=None)
 
 
 @benchmark

@@ -64,7 +64,9 @@ def timed(name: str, work: Callable[[], Any], repeats: int = 5, patience: float 
     return Timing(name, min(times), peak, answer)
 
 
-def speedup(work: str, ours: Timing, *peers: Timing, must: float, aim: float | None) -> Result:
+def speedup(
+    work: str, ours: Timing, *peers: Timing, must: float | None, aim: float | None
+) -> Result:
     """How many times faster karar is than the fastest peer."""
     fastest = min(peer.seconds for peer in peers)
     return Result(work, fastest / ours.seconds, must, aim, detail=described(ours, *peers))
