@@ -5,26 +5,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from karar.cli.groups import described
+
 if TYPE_CHECKING:
     from karar.cli.table_options import TrainingTable
     from karar.export.record import Policy
 
 
-def _option(metavar: str, purpose: str) -> Any:
-    return typer.Option(metavar=metavar, help=purpose, show_default=False)
-
-
-Cost = Annotated[float | None, _option("X", "How many false alarms one missed event costs.")]
+Cost = Annotated[float | None, described("How many false alarms one missed event costs.", "X")]
 
 
 @dataclass(frozen=True)
 class DecisionOptions:
     cost: Cost = None
     min_sensitivity: Annotated[
-        float | None, _option("P", "Set the cut-off to catch this share of the events.")
+        float | None, described("Set the cut-off to catch this share of the events.", "P")
     ] = None
     prevalence: Annotated[
-        float | None, _option("P", "The event's share where the model will be used.")
+        float | None, described("The event's share where the model will be used.", "P")
     ] = None
     calibrate: Annotated[
         bool, typer.Option("--calibrate", help="Calibrate on out-of-fold scores.")
@@ -38,10 +36,12 @@ class DecisionOptions:
 
 @dataclass(frozen=True)
 class FoldOptions:
-    folds: Annotated[int | None, _option("N", "How many folds (5).")] = None
-    seed: Annotated[int | None, _option("N", "The seed that shuffles the folds (0).")] = None
-    groups: Annotated[str | None, _option("COL", "Keep rows with equal values in one fold.")] = None
-    order_by: Annotated[str | None, _option("COL", "Test on later rows only.")] = None
+    folds: Annotated[int | None, described("How many folds (5).", "N")] = None
+    seed: Annotated[int | None, described("The seed that shuffles the folds (0).", "N")] = None
+    groups: Annotated[str | None, described("Keep rows with equal values in one fold.", "COL")] = (
+        None
+    )
+    order_by: Annotated[str | None, described("Test on later rows only.", "COL")] = None
 
     @property
     def columns(self) -> list[str | None]:

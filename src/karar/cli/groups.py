@@ -6,6 +6,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import typer
+
+
+def described(purpose: str, metavar: str | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=purpose, show_default=False)
+
 
 def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter, and hand the command the dataclass."""

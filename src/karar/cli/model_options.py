@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from karar.cli.groups import described
 from karar.messages.cli import BadOptionValue
 from karar.messages.options import DoesNotApply, NeedsOption
 
@@ -31,20 +32,16 @@ ModelOutput = Annotated[
 ]
 
 
-def _option(purpose: str, metavar: str | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=purpose, show_default=False)
-
-
 @dataclass(frozen=True)
 class TermOptions:
     poly: Annotated[
-        list[str] | None, _option("Powers and products, as x1,x2:3 (degree 2).", "COLS[:N]")
+        list[str] | None, described("Powers and products, as x1,x2:3 (degree 2).", "COLS[:N]")
     ] = None
-    interaction: Annotated[list[str] | None, _option("An interaction.", "A,B")] = None
+    interaction: Annotated[list[str] | None, described("An interaction.", "A,B")] = None
     spline: Annotated[
-        list[str] | None, _option("A natural cubic spline (4 knots).", "COLS[:N]")
+        list[str] | None, described("A natural cubic spline (4 knots).", "COLS[:N]")
     ] = None
-    rbf: Annotated[list[str] | None, _option("Radial terms (30 centres).", "COLS[:N]")] = None
+    rbf: Annotated[list[str] | None, described("Radial terms (30 centres).", "COLS[:N]")] = None
 
     def terms(self, columns: Sequence[str], text: Sequence[str]) -> "list[AnyTerm]":
         from karar.encoding import terms
@@ -71,54 +68,59 @@ class ModelOptions:
     model: Annotated[ModelName, typer.Option(help="The kind of model.")] = "logistic"
     event: Event = None
     threshold: Annotated[
-        float | None, _option("Predict the event from this probability (0.5).", "P")
+        float | None, described("Predict the event from this probability (0.5).", "P")
     ] = None
     missing: Annotated[
-        Literal["indicator", "drop"] | None, _option("Fit terms for gaps, or drop those rows.")
+        Literal["indicator", "drop"] | None, described("Fit terms for gaps, or drop those rows.")
     ] = None
     order: Order = None
     penalty: Annotated[
-        Literal["l2", "l1", "elasticnet", "firth"] | None, _option("Logistic, ordinal: a penalty.")
+        Literal["l2", "l1", "elasticnet", "firth"] | None,
+        described("Logistic, ordinal: a penalty."),
     ] = None
-    strength: Annotated[str | None, _option("The penalty's lambda (auto).", "X")] = None
-    l1_ratio: Annotated[float | None, _option("An elastic net's lasso share (0.5).", "X")] = None
-    reference: Annotated[list[str] | None, _option("Choose a reference level.", "COL=LEVEL")] = None
-    offset: Annotated[str | None, _option("Add this column to the log-odds.", "COL")] = None
+    strength: Annotated[str | None, described("The penalty's lambda (auto).", "X")] = None
+    l1_ratio: Annotated[float | None, described("An elastic net's lasso share (0.5).", "X")] = None
+    reference: Annotated[list[str] | None, described("Choose a reference level.", "COL=LEVEL")] = (
+        None
+    )
+    offset: Annotated[str | None, described("Add this column to the log-odds.", "COL")] = None
     covariance: Annotated[
-        Literal["HC0", "HC1", "HC2", "HC3", "sampling"] | None, _option("Robust standard errors.")
+        Literal["HC0", "HC1", "HC2", "HC3", "sampling"] | None, described("Robust standard errors.")
     ] = None
-    cluster: Annotated[str | None, _option("Cluster the standard errors.", "COL")] = None
-    intervals: Annotated[Literal["auto", "wald", "profile"] | None, _option("Intervals.")] = None
+    cluster: Annotated[str | None, described("Cluster the standard errors.", "COL")] = None
+    intervals: Annotated[Literal["auto", "wald", "profile"] | None, described("Intervals.")] = None
     solver: Annotated[Literal["newton", "descent"], typer.Option(help="How to fit.")] = "newton"
-    rate: Annotated[float | None, _option("Gradient descent: the rate (0.5).", "X")] = None
-    steps: Annotated[int | None, _option("Gradient descent: how many steps (1000).", "N")] = None
-    standardize: Annotated[bool | None, _option("Gradient descent: on standardised columns.")] = (
+    rate: Annotated[float | None, described("Gradient descent: the rate (0.5).", "X")] = None
+    steps: Annotated[int | None, described("Gradient descent: how many steps (1000).", "N")] = None
+    standardize: Annotated[bool | None, described("Gradient descent: on standardised columns.")] = (
         None
     )
     priors: Annotated[
-        str | None, _option("Naive Bayes, LDA, QDA: class shares.", "A=0.8,B=0.2")
+        str | None, described("Naive Bayes, LDA, QDA: class shares.", "A=0.8,B=0.2")
     ] = None
-    laplace: Annotated[float | None, _option("Naive Bayes: added to each count (1).", "X")] = None
-    shrinkage: Annotated[str | None, _option("LDA, QDA: from 0 to 1 (auto).", "X")] = None
+    laplace: Annotated[float | None, described("Naive Bayes: added to each count (1).", "X")] = None
+    shrinkage: Annotated[str | None, described("LDA, QDA: from 0 to 1 (auto).", "X")] = None
     semi_supervised: Annotated[
         bool, typer.Option("--semi-supervised", help="Learn from unlabelled rows too, by EM.")
     ] = False
-    k: Annotated[str | None, _option("kNN: how many neighbours (auto).", "N")] = None
+    k: Annotated[str | None, described("kNN: how many neighbours (auto).", "N")] = None
     metric: Annotated[
-        Literal["auto", "euclidean", "manhattan", "gower"] | None, _option("kNN: the distance.")
+        Literal["auto", "euclidean", "manhattan", "gower"] | None, described("kNN: the distance.")
     ] = None
-    votes: Annotated[Literal["uniform", "distance"] | None, _option("kNN: vote weights.")] = None
-    scale: Annotated[bool | None, _option("kNN: put the columns on one scale.")] = None
+    votes: Annotated[Literal["uniform", "distance"] | None, described("kNN: vote weights.")] = None
+    scale: Annotated[bool | None, described("kNN: put the columns on one scale.")] = None
     ordered: Annotated[
-        list[str] | None, _option("kNN: compare a column's levels by rank.", "COL=A,B,C")
+        list[str] | None, described("kNN: compare a column's levels by rank.", "COL=A,B,C")
     ] = None
-    points: Annotated[float | None, _option("Scorecard: the score at --odds (600).", "X")] = None
-    odds: Annotated[float | None, _option("Scorecard: odds against the event (50).", "X")] = None
-    pdo: Annotated[float | None, _option("Scorecard: points to double the odds (20).", "X")] = None
-    max_bins: Annotated[int | None, _option("Scorecard: the most bins in a column.", "N")] = None
-    monotonic: Annotated[bool | None, _option("Scorecard: keep risk monotonic.")] = None
+    points: Annotated[float | None, described("Scorecard: the score at --odds (600).", "X")] = None
+    odds: Annotated[float | None, described("Scorecard: odds against the event (50).", "X")] = None
+    pdo: Annotated[float | None, described("Scorecard: points to double the odds (20).", "X")] = (
+        None
+    )
+    max_bins: Annotated[int | None, described("Scorecard: the most bins in a column.", "N")] = None
+    monotonic: Annotated[bool | None, described("Scorecard: keep risk monotonic.")] = None
     cuts: Annotated[
-        list[str] | None, _option("Scorecard: fix a column's cut points.", "COL=1,2.5")
+        list[str] | None, described("Scorecard: fix a column's cut points.", "COL=1,2.5")
     ] = None
 
     def learner(self, terms: "Sequence[AnyTerm]") -> Any:

@@ -28,7 +28,7 @@ class ReportOptions:
 
     def begin(self, inputs: list[str], outputs: list[str | None]) -> None:
         """Refuse a bad path before any work, and keep the notes that are printed from now on."""
-        from karar.tables.atomic import check_output
+        from karar.tables.atomic import check_output, same_place
 
         self._notes: list[Note] = []
         if self.report is None:
@@ -36,7 +36,7 @@ class ReportOptions:
         if self.report in ("", "-"):
             raise ReportNeedsFile
         check_output(self.report, inputs)
-        if _resolved(self.report) in map(_resolved, filter(None, outputs)):
+        if any(same_place(self.report, output) for output in outputs if output):
             raise ReportIsOtherOutput(path=self.report)
         show = warnings.showwarning
 
@@ -83,7 +83,3 @@ def _spelled(parameter: Any, value: Any) -> list[str]:
 
 def _text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def _resolved(path: str) -> Path:
-    return Path(path).expanduser().resolve()

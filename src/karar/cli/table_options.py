@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from karar.cli.groups import described
 from karar.messages import note, say
 from karar.messages.progress import activity
 from karar.messages.streaming import SampleDrawn
@@ -26,20 +27,16 @@ Data = Annotated[
 ]
 
 
-def _option(metavar: str, purpose: str) -> object:
-    return typer.Option(metavar=metavar, help=purpose, show_default=False)
-
-
 @dataclass(frozen=True)
 class TableOptions:
-    sheet: Annotated[str | None, _option("NAME", "A workbook's sheet, by name or number.")] = None
-    encoding: Annotated[str | None, _option("NAME", "Text encoding, such as cp1254.")] = None
-    separator: Annotated[str | None, _option("CHAR", "What parts the cells: ';', tab...")] = None
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','.")] = None
+    sheet: Annotated[str | None, described("A workbook's sheet, by name or number.", "NAME")] = None
+    encoding: Annotated[str | None, described("Text encoding, such as cp1254.", "NAME")] = None
+    separator: Annotated[str | None, described("What parts the cells: ';', tab...", "CHAR")] = None
+    decimal: Annotated[str | None, described("The decimal mark: '.' or ','.", "MARK")] = None
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, typer.Option(help="How to read dates such as 01/02/2025.")
     ] = None
-    header_row: Annotated[int | None, _option("N", "The row of column names; 0 for none.")] = None
+    header_row: Annotated[int | None, described("The row of column names; 0 for none.", "N")] = None
     sample: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Use only N rows, drawn at random.")
     ] = None
@@ -47,7 +44,7 @@ class TableOptions:
         bool | None,
         typer.Option(help="Keep the rows on disk. [default: for large files]", show_default=False),
     ] = None
-    scheduler: Annotated[str | None, _option("ADDRESS", "Work on this Dask cluster.")] = None
+    scheduler: Annotated[str | None, described("Work on this Dask cluster.", "ADDRESS")] = None
 
     def overrides(self) -> "Overrides":
         from karar.tables.form import Overrides
@@ -75,11 +72,11 @@ class TableOptions:
 class ColumnOptions:
     """Each can be repeated, or list several columns between commas."""
 
-    categorical: Annotated[list[str] | None, _option("COL", "Read as categories.")] = None
-    numeric: Annotated[list[str] | None, _option("COL", "Read as numbers.")] = None
-    text: Annotated[list[str] | None, _option("COL", "Use the words of this free text.")] = None
-    exclude: Annotated[list[str] | None, _option("COL", "Leave this column out.")] = None
-    features: Annotated[list[str] | None, _option("COL", "Use only these columns.")] = None
+    categorical: Annotated[list[str] | None, described("Read as categories.", "COL")] = None
+    numeric: Annotated[list[str] | None, described("Read as numbers.", "COL")] = None
+    text: Annotated[list[str] | None, described("Use the words of this free text.", "COL")] = None
+    exclude: Annotated[list[str] | None, described("Leave this column out.", "COL")] = None
+    features: Annotated[list[str] | None, described("Use only these columns.", "COL")] = None
 
     def may_be_float(self, names: Sequence[str]) -> set[str]:
         """The columns whose spelling matters neither to the model nor to an output."""

@@ -27,7 +27,10 @@ from karar.numerics.arrays import Floats
 from karar.numerics.codes import tally
 from karar.tables.frames import ColumnType, Factor, Kind, as_numbers
 from karar.tables.gaps import is_gap
-from karar.tables.identifiers import is_identifier, named_like_code, named_like_identifier
+from karar.tables.identifiers import (
+    is_identifier,
+    named_like_label,
+)
 from karar.tables.labels import label_key
 from karar.tables.parts import Part
 
@@ -151,7 +154,7 @@ def _kind_of_text(name: str, found: Tally) -> tuple[Kind, Tally | None]:
     filled = [text for text in texts if not is_gap(text)]
     if filled and all(map(_ISO_DATE.fullmatch, filled)):
         return Kind.DATE, None
-    is_code = named_like_code(name) or named_like_identifier(name)
+    is_code = named_like_label(name)
     if is_code or len(filled) < MANY_NUMBERS or not all(map(_NUMBER.fullmatch, filled)):
         return Kind.STRING, found
     if len(filled) < len(texts):

@@ -18,7 +18,7 @@ from karar.messages.encoding import (
     TooManyClasses,
     UnknownClass,
 )
-from karar.messages.wording import with_decimal_mark
+from karar.messages.wording import number, with_decimal_mark
 from karar.numerics.arrays import Ints
 from karar.numerics.codes import translate
 from karar.tables.frames import Factor
@@ -75,6 +75,10 @@ class Target(Struct, frozen=True, dict=True):
         return [str(c) if isinstance(c, bool) else label_text(c) for c in self.classes]
 
     @property
+    def event_label(self) -> Label | None:
+        return None if self.event is None else self.classes[self.event]
+
+    @property
     def reference(self) -> int:
         """The class that a multinomial fit compares the others with."""
         if self.chosen_reference is not None:
@@ -99,6 +103,13 @@ class Target(Struct, frozen=True, dict=True):
         positions = np.empty((len(labels), 1), np.uint16)
         translate(labels.codes, [none if k is None else k for k in [*lookup, None]], positions, 0)
         return positions[:, 0].astype(np.int32)
+
+    def shares_statement(self) -> str:
+        """Each class, with its share of the training rows."""
+        shares = np.array(self.weights) / sum(self.weights)
+        order = self.order or range(len(shares))
+        classes = [f"{self.names[k]} ({number(shares[k], '.1%')})" for k in order]
+        return say("{classes}", classes=classes)
 
     def event_statement(self) -> str:
         """The event, and how it was chosen."""

@@ -56,7 +56,7 @@ class Assessment(Summarised):
 
     @property
     def event(self) -> Any:
-        return None if self.target.event is None else self.target.classes[self.target.event]
+        return self.target.event_label
 
     def _rate(self, name: str) -> float | None:
         return self.rates[name].value if self.rates else None

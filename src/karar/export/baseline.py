@@ -6,7 +6,7 @@ from msgspec import Struct
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
 from karar.models.base import check_array
-from karar.numerics.arrays import Floats
+from karar.numerics.arrays import Floats, systematic_sample
 from karar.passes.training import Training
 
 BINS = 10
@@ -73,6 +73,4 @@ def unweighted_sample(training: Training) -> Block:
         sample = training.sample(training.profile.rows)
     if sample.weights.min() == sample.weights.max():
         return sample
-    cumulative = sample.weights.cumsum()
-    marks = (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * cumulative[-1]
-    return sample[cumulative.searchsorted(marks)]
+    return sample[systematic_sample(sample.weights, SAMPLE_ROWS)]

@@ -85,7 +85,7 @@ class Classifier(Learner[M]):
     @property
     def event_(self) -> Any:
         """The class whose odds are reported. None among many classes, unless it was given."""
-        return None if self.target.event is None else self.target.classes[self.target.event]
+        return self.target.event_label
 
     @property
     def has_given_priors(self) -> bool:
@@ -156,16 +156,11 @@ class Classifier(Learner[M]):
 
     def _facts(self) -> list[tuple[str, str]]:
         target = self.target
-        shares = np.array(target.weights) / sum(target.weights)
-        classes = [
-            f"{target.names[k]} ({number(shares[k], '.1%')})"
-            for k in target.order or range(len(shares))
-        ]
         facts = [(say("Target"), target.name)] if target.name else []
-        facts.append((say("Classes"), say("{classes}", classes=classes)))
+        facts.append((say("Classes"), target.shares_statement()))
         if target.event is not None:
             facts.append((say("Event"), target.event_statement()))
-        if len(shares) == 2:
+        if len(target.classes) == 2:
             facts.append((say("Threshold"), number(self.threshold)))
         return [*facts, *super()._facts()]
 

@@ -9,7 +9,7 @@ from karar.encoding.columns import Text
 from karar.export.record import Record
 from karar.models.evidence import Evidence, Score
 from karar.models.logistic.model import OrdinalRegression
-from karar.numerics.arrays import Flags, Floats
+from karar.numerics.arrays import Flags, Floats, Ints
 
 TELLING_WORDS = 5
 
@@ -19,6 +19,9 @@ class Contest(NamedTuple):
 
     toward: Score
     against: Score
+
+    def of_rows(self, block: Block, rows: Ints) -> "Contest":
+        return Contest(*(np.broadcast_to(side, len(block))[rows] for side in self))
 
 
 class Explainer:
@@ -81,7 +84,7 @@ class Explainer:
         """Each row's strongest words, with their evidence."""
         counts, words = self.evidence.words(block, text)
         rows = np.repeat(np.arange(len(block)), np.diff(counts.indptr))
-        by_cell = Contest(*(np.broadcast_to(side, len(block))[rows] for side in contest))
+        by_cell = contest.of_rows(block, rows)
         found = counts.data * self._difference(lambda score: words[score, counts.indices], by_cell)
         strength = found if only_toward else np.abs(found)
         order = np.lexsort((counts.indices, -strength, rows))

@@ -69,7 +69,7 @@ class Reasons:
         self, line: Line, rows: Ints, contest: Contest, block: Block, part: Part
     ) -> pl.Series:
         if line.texts:
-            own = Contest(*(np.broadcast_to(side, len(block))[rows] for side in contest))
+            own = contest.of_rows(block, rows)
             telling = self.explainer.telling_words(block[rows], line.texts[0], own, True)
             return pl.Series([_of_words(line.name, [word for word, _ in row]) for row in telling])
         if len(line.columns) == 1:

@@ -1,5 +1,6 @@
 """Names for the arrays that pass between layers."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[Any]  # float64; NumPy's stubs lose track of that through bincount and linalg
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+CACHE_LINE = 64  # bytes
 
 
 def read_only(array: Any, dtype: type) -> NDArray[Any]:
@@ -29,9 +32,22 @@ def constant(value: int, dtype: type, length: int) -> NDArray[Any]:
     return read_only(np.full(length, value, dtype), dtype)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: type = float) -> NDArray[Any]:
+    """They start on a cache line, so that no load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % CACHE_LINE)
+
+
 def ratio(numerator: Any, denominator: Any) -> Floats:
     """The quotient, and 0 where the denominator is 0."""
     return np.where(denominator != 0, numerator / np.where(denominator != 0, denominator, 1), 0.0)
+
+
+def systematic_sample(weights: Floats, size: int) -> Ints:
+    """Positions at equal steps of weight, so each is as common as its weight is in the whole."""
+    cumulative = weights.cumsum()
+    return cumulative.searchsorted((np.arange(size) + 0.5) / size * cumulative[-1])
 
 
 def weighted_quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:

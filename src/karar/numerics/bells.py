@@ -5,7 +5,7 @@ Tables are classes × numbers. Scores and shares are classes × rows.
 
 import numpy as np
 
-from karar.numerics.arrays import Floats
+from karar.numerics.arrays import CACHE_LINE, Floats
 from karar.numerics.jit import kernel
 from karar.numerics.simd import (
     LANES,
@@ -50,7 +50,7 @@ def _add_bells(
     """Two rows at a time, which halves the reads of the tables."""
     for i in range(0, len(values), 2):
         other = min(i + 1, len(values) - 1)
-        for j in range(0, 2 * values.shape[1], 8):
+        for j in range(0, 2 * values.shape[1], CACHE_LINE // 8):
             prefetch(values, i + ROWS_AHEAD, j)
         for k in range(len(means)):
             first = second = splat(0.0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from karar.numerics.arrays import Floats, Ints
+from karar.numerics.arrays import Floats, Ints, aligned_zeros
 from karar.numerics.jit import kernel, subroutine
 from karar.numerics.simd import (
     LANES,
@@ -43,9 +43,7 @@ class Tiled(NamedTuple):
 
 def tiled(numbers: Floats, codes: Ints, centres: Floats, first_slots: Ints) -> Tiled:
     active = np.zeros((TILE, len(first_slots)), np.uint32)
-    memory = np.zeros(TILE * (2 * LANES + padded(numbers.shape[1] + 1)) + 8)
-    # From the start of a cache line, so that no load straddles two.
-    memory = memory[-memory.ctypes.data // 8 % 8 :][: len(memory) - 8]
+    memory = aligned_zeros((TILE * (2 * LANES + padded(numbers.shape[1] + 1)),))
     panel, dense = (
         memory[: TILE * 2 * LANES].reshape(TILE, -1),
         memory[TILE * 2 * LANES :].reshape(TILE, -1),

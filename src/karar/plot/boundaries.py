@@ -76,7 +76,7 @@ def boundary(
         models = [say("fitted classifiers"), "Mixture"]
         raise PlotNeedsModel(plot="boundary", models=models, given=type(model).__name__)
     subject, sample = Subject.of(model, X), sample_of(model, X, y)
-    codes = subject.decisions(sample.features) if y is None else sample.codes(subject.classes)
+    codes = subject.codes(sample)
     given = {find_column(name, sample.features.columns): v for name, v in (at or {}).items()}
     numeric = [n for n in slices.numeric_columns(model, sample) if columns or n not in given]
     flat = columns is None and ax is not None and ax.name != "3d"

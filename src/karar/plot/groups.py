@@ -27,7 +27,7 @@ def projection(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> 
     if not isinstance(model, LDA):
         raise PlotNeedsModel(plot="projection", models=["LDA"], given=type(model).__name__)
     subject, sample = Subject.of(model, X), sample_of(model, X, y)
-    codes = subject.decisions(sample.features) if y is None else sample.codes(subject.classes)
+    codes = subject.codes(sample)
     with recording():
         scores = model.transform(sample.features)[:, :2]
     ax = style.canvas(ax)
@@ -73,7 +73,7 @@ def ellipses(
         raise PlotNeedsModel(plot="ellipses", models=models, given=type(model).__name__)
     subject, sample = Subject.of(model, X), sample_of(model, X, y)
     terms = model.numeric_columns_ if isinstance(model, Mixture) else model.terms_
-    codes = subject.decisions(sample.features) if y is None else sample.codes(subject.classes)
+    codes = subject.codes(sample)
     numeric = [name for name in slices.numeric_columns(model, sample) if name in terms]
     names = slices.chosen_axes("ellipses", sample, codes, columns, numeric, range(2, 3))
     pair, normals = [terms.index(name) for name in names], model.fitted.model.normals

@@ -15,7 +15,7 @@ from karar.evaluation.outcomes import row_weights
 from karar.learners.learner import Learner
 from karar.messages.options import check_count
 from karar.messages.plot import NoRowsToDraw, SparseNotDrawn
-from karar.numerics.arrays import Floats, Ints
+from karar.numerics.arrays import Floats, Ints, systematic_sample
 from karar.passes.memory import table_in_memory
 from karar.passes.scan import is_large, large_table
 from karar.passes.scoring import renames
@@ -48,9 +48,7 @@ class Sample:
         if len(self.weights) <= MAX_POINTS and not np.ptp(self.weights):
             return self
         order = np.random.default_rng(0).permutation(len(self.weights))
-        cumulative = self.weights[order].cumsum()
-        marks = (np.arange(MAX_POINTS) + 0.5) / MAX_POINTS * cumulative[-1]
-        kept = np.sort(order[cumulative.searchsorted(marks)])
+        kept = np.sort(order[systematic_sample(self.weights[order], MAX_POINTS)])
         labels = self.labels and [self.labels[i] for i in kept]
         return Sample(self.features[kept], labels, np.ones(MAX_POINTS), self.table_rows)
 

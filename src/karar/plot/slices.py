@@ -61,6 +61,12 @@ class Subject:
             predicted = np.asarray(self.model.predict(self._as_fitted(rows)))
         return (predicted[:, None] == np.array(self.classes)).argmax(axis=1)
 
+    def codes(self, sample: Sample) -> Ints:
+        """Each row's class or, if the rows have no labels, its prediction."""
+        if sample.labels is None:
+            return self.decisions(sample.features)
+        return sample.codes(self.classes)
+
     def answers(self, rows: pl.DataFrame) -> tuple[Floats, Floats | None]:
         """Scores whose largest is the decision, and any probabilities: both rows × classes."""
         if isinstance(self.model, Learner):

@@ -70,10 +70,7 @@ def _row_facts(case: Case) -> list[tuple[str, str]]:
     if case.is_native and not np.isclose(case.model.fitted.weight, trained_on):
         facts.append((say("Total weight"), number(case.model.fitted.weight)))
     if target:
-        shares = np.array(target.weights) / sum(target.weights)
-        order = target.order or range(len(shares))
-        classes = [f"{target.names[k]} ({number(shares[k], '.1%')})" for k in order]
-        facts.append((say("Classes in training"), say("{classes}", classes=classes)))
+        facts.append((say("Classes in training"), target.shares_statement()))
     return facts
 
 

@@ -53,6 +53,11 @@ def check_output(path: PathLike | None, inputs: Iterable[PathLike | None] = ()) 
         _check_writable(target)
 
 
+def same_place(first: PathLike, second: PathLike) -> bool:
+    """Whether two outputs, which need not exist yet, would be one file."""
+    return Path(first).expanduser().resolve() == Path(second).expanduser().resolve()
+
+
 def matching_files(pattern: PathLike) -> list[Path]:
     """The file of that very name, or else those that match it as a glob."""
     path = Path(pattern).expanduser()

@@ -18,7 +18,7 @@ from karar.tables.body import body, without_repeats
 from karar.tables.dialect import Dialect, check_last_line, check_lines, find_dialect
 from karar.tables.files import InputFile, Stamp
 from karar.tables.form import Cells, Overrides
-from karar.tables.identifiers import named_like_code, named_like_identifier
+from karar.tables.identifiers import named_like_label
 from karar.tables.labels import Picker
 from karar.tables.numerals import Digits
 from karar.tables.workers import Job, Keeper, Workers
@@ -95,7 +95,7 @@ def _plain_decimals(dialect: Dialect, allowed: Collection[str]) -> list[str]:
         if name in allowed
         and all(map(_PLAIN.fullmatch, cells))
         and any(map(_POINTED.fullmatch, cells))
-        and not (named_like_identifier(name) or named_like_code(name))
+        and not named_like_label(name)
     ]
 
 

@@ -53,6 +53,11 @@ def named_like_code(name: str) -> bool:
     return bool(words) and words[-1] in (_CODE_WORDS | _KEY_WORDS if words[1:] else _CODE_WORDS)
 
 
+def named_like_label(name: str) -> bool:
+    """Whether the name says that its numbers are not quantities."""
+    return named_like_identifier(name) or named_like_code(name)
+
+
 def named_like_date(name: str) -> bool:
     words = _split(name)
     return bool(words) and words[-1] in _words("date tarih tarihi") and words[-2:-1] != ["to"]

@@ -23,7 +23,12 @@ from karar.tables.census import Census
 from karar.tables.dates import DateOrder, dates_from_numbers, days_since_1970, read_dates
 from karar.tables.form import Form, Overrides, Role
 from karar.tables.gaps import truth_of
-from karar.tables.identifiers import named_like_code, named_like_date, named_like_identifier
+from karar.tables.identifiers import (
+    named_like_code,
+    named_like_date,
+    named_like_identifier,
+    named_like_label,
+)
 from karar.tables.marks import Marks, date_order, proofs
 from karar.tables.numerals import Digits, Numeral, plain_digits, read_numbers
 from karar.tables.stored import as_level_text, in_role
@@ -91,7 +96,7 @@ def _marks(
         for name, verdict in verdicts.items()
         if verdict is Verdict.NUMBERS
         and request.role(name) not in (Role.CATEGORY, Role.MODEL_LEVELS, Role.TEXT)
-        and not (named_like_identifier(name) or named_like_code(name))
+        and not named_like_label(name)
     }
     marks = Marks(overrides.decimal, frozenset(), form.separator, request.trained_on)
     proven = frozenset(form.decimal or ()).union(*witnesses.values())
@@ -143,7 +148,7 @@ class _TextColumn:
         """None unless the cells are bare numbers whose marks are not in doubt."""
         numerals = self.census.numerals
         layouts = {numeral.digits for numeral in numerals}
-        named = named_like_identifier(self.name) or named_like_code(self.name)
+        named = named_like_label(self.name)
         if (
             self.verdict is not Verdict.NUMBERS
             or (named and not self._is_plain_integers())

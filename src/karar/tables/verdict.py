@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from karar.tables.census import Census
 from karar.tables.gaps import truth_of
-from karar.tables.identifiers import named_like_code, named_like_identifier
+from karar.tables.identifiers import named_like_identifier, named_like_label
 from karar.tables.numerals import AMBIGUOUS, MEASURES, WHOLE, Digits
 
 # A scale, a month or a number of doors has no more values than this.
@@ -33,7 +33,7 @@ def judge(name: str, census: Census, *, declared_text: bool) -> Verdict:
         return Verdict.WORDS
     coded = _has_code_digits(census)
     if words or dates:
-        named = named_like_identifier(name) or named_like_code(name)
+        named = named_like_label(name)
         spoiled = not (coded or named) and _words_are_strays(census)
         return Verdict.SPOILED_NUMBERS if spoiled else Verdict.WORDS
     plain = all(numeral.digits is Digits.INTEGER and numeral.bare for numeral in census.numerals)

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -36,14 +35,14 @@ def cluster(
 ) -> None:
     """Find groups of similar rows by EM, and profile each in the table's own columns."""
     from karar.learners.mixture import Mixture
-    from karar.tables.atomic import check_output
+    from karar.tables.atomic import check_output, same_place
     from karar.tables.writing import check_table_output, write
 
     if clusters != "auto" and not clusters.isdecimal():
         raise BadOptionValue(option="--clusters", value=clusters, example="3")
     if columns.text:
         raise DoesNotApply(option="--text", setting="karar cluster")
-    if assignments == "-" or (assignments and output and _same_file(assignments, output)):
+    if assignments == "-" or (assignments and output and same_place(assignments, output)):
         raise BadOptionValue(option="--assignments", value=assignments, example="clusters.csv")
     check_output(output, [data])
     page.begin([data], [output, assignments])
@@ -65,7 +64,3 @@ def cluster(
     if assignments:
         write(scored_batches(model, read.whole), assignments, like=read.form)
     page.write(model, read.form, read.frame, None, weights and read.kept[weights])
-
-
-def _same_file(first: str, second: str) -> bool:
-    return Path(first).expanduser().resolve() == Path(second).expanduser().resolve()

@@ -7,7 +7,7 @@ takes fewer operations, but loses its digits on clusters that are far apart.
 
 import numpy as np
 
-from karar.numerics.arrays import Floats
+from karar.numerics.arrays import CACHE_LINE, Floats, aligned_zeros
 from karar.numerics.elementary import exp_of_negative, log_of_positive
 from karar.numerics.jit import kernel, subroutine
 from karar.numerics.simd import LANES, add_to, load, padded, splat, store, unless_nan
@@ -26,7 +26,7 @@ def log_densities(values: Floats, means: Floats, whiteners: Floats, peaks: Float
 def moments(values: Floats, means: Floats, shares: Floats) -> Floats:
     """Σ share · zzᵀ for z = (x − μ, 1), in the lower triangle. Rows with gaps must weigh 0."""
     count, width = means.shape
-    size = padded(width + 1, 4)
+    size = padded(width + 1, 4)  # whole corners of `_add_products`
     lanes = np.zeros((count, size, size * LANES))
     _add_moments(values, means, shares, _tile(width), _tile(size), lanes)
     return (lanes.reshape(count, size, size, LANES) @ np.ones(LANES))[:, : width + 1, : width + 1]
@@ -39,9 +39,7 @@ def posteriors(scores: Floats, weights: Floats) -> float:
 
 def _tile(rows: int) -> Floats:
     """Each row starts on a cache line, and has one to spare so that rows fall in different sets."""
-    memory = np.zeros(rows * (TILE + 8) + 8)
-    skip = -memory.__array_interface__["data"][0] // 8 % 8
-    return memory[skip : skip + rows * (TILE + 8)].reshape(rows, TILE + 8)
+    return aligned_zeros((rows, TILE + CACHE_LINE // 8))
 
 
 @subroutine

@@ -12,7 +12,7 @@ from karar.models.logistic.newton import COSTLY_TOLERANCE, newton
 from karar.models.logistic.objective import Objective
 from karar.models.logistic.penalties import ElasticNet, Jeffreys
 from karar.models.logistic.quasi_newton import refined
-from karar.models.logistic.steps import bounded, inverse_of, line_search
+from karar.models.logistic.steps import bounded_search, inverse_of
 from karar.numerics.arrays import Flags, Floats
 from karar.passes.memory import rows_of
 from karar.passes.source import Rows
@@ -70,10 +70,7 @@ def head_start(
     assert rough.point.hessian is not None
     first = objective.at(rough.theta, second_order=False)
     solve = inverse_of(rough.point.hessian / sample.share)
-    if not solve:
-        return rough.theta, []
-    step = bounded(objective, first.theta, -solve(first.gradient))
-    second = line_search(objective, first, step, second_order=False)
+    second = solve and bounded_search(objective, first, -solve(first.gradient), second_order=False)
     if not second:
         return rough.theta, []
     # The curvature depends on the parameters, which that one step has set nearly right.

@@ -6,7 +6,7 @@ import numpy as np
 
 from karar.models.logistic.objective import Objective, Point
 from karar.models.logistic.quasi_newton import refined
-from karar.models.logistic.steps import bounded, inverse_of, lasso_step, line_search
+from karar.models.logistic.steps import bounded_search, inverse_of, lasso_step
 from karar.numerics.arrays import Floats
 
 # Tolerances bound the last step's change in any row's score. That step is still taken, so the
@@ -61,9 +61,7 @@ def newton(
         if costly and solve:
             cheap = objective.with_penalty(objective.penalty.first_order(point))
             step = refined(cheap, point, solve, tolerance)[0] - point.theta
-        trial = line_search(
-            objective, point, bounded(objective, point.theta, step), second_order=True
-        )
+        trial = bounded_search(objective, point, step, second_order=True)
         if trial is None:
             return Solution(point.theta, point, change < STALLED, values)
         point, last_change = trial, change

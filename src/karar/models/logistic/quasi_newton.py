@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from karar.models.logistic.objective import Objective, Point
-from karar.models.logistic.steps import Solve, bounded, line_search
+from karar.models.logistic.steps import Solve, bounded_search, line_search
 from karar.numerics.arrays import Floats
 
 MEMORY = 12
@@ -31,8 +31,7 @@ def refined(
         # The step after this one should shrink by as much again.
         if change * min(2 * change, last_change) <= tolerance * last_change and last_change:
             return point.theta + step, values
-        step = bounded(objective, point.theta, step)
-        trial = line_search(objective, point, step, second_order=False)
+        trial = bounded_search(objective, point, step, second_order=False)
         if trial is None:
             break
         pairs.extend(_pair(point, trial))

@@ -46,14 +46,16 @@ def inverted(hessian: Floats) -> Floats:
     return np.full_like(hessian, np.nan) if failed else mirrored(dpotri(factor, lower=True)[0])
 
 
-def bounded(objective: Objective, theta: Floats, step: Floats) -> Floats:
-    """The step, shortened so that no term's reach grows by more than itself plus `LONG_STEP`.
+def bounded_search(
+    objective: Objective, point: Point, step: Floats, second_order: bool
+) -> Point | None:
+    """A line search in which no term's reach grows by more than itself plus `LONG_STEP`.
 
-    A rare level's Newton step may overshoot to where it has no curvature left. A line search would
+    A rare level's Newton step may overshoot to where it has no curvature left. Armijo's rule would
     allow that, since the loss of those few rows is small beside the gain of the others.
     """
-    excess = np.abs(step) / (LONG_STEP / objective.radii + np.abs(theta))
-    return step / max(float(excess.max()), 1.0)
+    excess = np.abs(step) / (LONG_STEP / objective.radii + np.abs(point.theta))
+    return line_search(objective, point, step / max(float(excess.max()), 1.0), second_order)
 
 
 def line_search(

@@ -12,7 +12,7 @@ import numpy as np
 from karar.models.neighbors.metric import GAP, Metric, Points
 from karar.models.neighbors.screen import POINT_GAP, QUERY_GAP, Panels, Queries
 from karar.models.neighbors.slabs import Slabs, depth, dictionary_positions, halvings
-from karar.numerics.arrays import Floats, Ints
+from karar.numerics.arrays import Floats, Ints, aligned_zeros
 from karar.numerics.threads import in_order
 from karar.numerics.wide import WIDE
 
@@ -86,8 +86,8 @@ class Index:
     def _panels(self, points: Points, weights: Floats, gappy_numbers: Ints) -> Panels:
         count, numbers = -(-points.size // WIDE), len(self.factors)
         order = np.pad(self.slabs.order, (0, count * WIDE - points.size), "edge")
-        floats = _aligned((count, numbers + len(self.broad), WIDE), np.float32)
-        codes = _aligned((count, len(self.narrow), WIDE), np.uint8)
+        floats = aligned_zeros((count, numbers + len(self.broad), WIDE), np.float32)
+        codes = aligned_zeros((count, len(self.narrow), WIDE), np.uint8)
         lows, highs = np.empty((2, count, len(self.axes)), np.float32)
 
         def fill(rows: slice) -> None:
@@ -159,10 +159,3 @@ class Index:
 def _in_panels(columns: Floats) -> Floats:
     """From columns × rows to panels × columns × 64."""
     return columns.reshape(len(columns), columns.shape[1] // WIDE, WIDE).transpose(1, 0, 2)
-
-
-def _aligned(shape: tuple[int, int, int], dtype: type) -> Floats:
-    """An empty array that starts on a cache line, so that no load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)

@@ -11,7 +11,7 @@ import numpy as np
 
 from karar.models.neighbors.search import Nearest, Search
 from karar.models.neighbors.votes import Rules
-from karar.numerics.arrays import Floats, Ints, ratio
+from karar.numerics.arrays import Floats, Ints, ratio, systematic_sample
 
 T = TypeVar("T")
 
@@ -41,9 +41,8 @@ def best_k(scores: Floats) -> int:
 def drawn_points(search: Search) -> Ints:
     """A systematic sample, in which points are as common as their weight is in the table."""
     order = np.random.default_rng(0).permutation(search.points.size)
-    cumulative = search.weights[order].cumsum()
-    size = int(np.clip(np.rint(cumulative[-1]), min(len(order), SAMPLE_ROWS), SAMPLE_ROWS))
-    return order[cumulative.searchsorted((np.arange(size) + 0.5) / size * cumulative[-1])]
+    size = int(np.clip(np.rint(search.weights.sum()), min(len(order), SAMPLE_ROWS), SAMPLE_ROWS))
+    return order[systematic_sample(search.weights[order], size)]
 
 
 def without_themselves(
