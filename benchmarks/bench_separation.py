@@ -26,7 +26,7 @@ def separated_tables():
             given = (karar.read(path), target)
         firth = timed("default", lambda given=given: karar.Logistic().fit(*given))
         ridge = timed("ridge", lambda given=given: karar.Logistic(penalty="l2").fit(*given))
-        assert firth.answer.fitted.model.method == "firth"
+        assert firth.answer.fitted.model.method in ("firth", "prior")
         yield Result(
             f"Default fit of `{name}`, which is separated: time over ridge's",
             firth.seconds / ridge.seconds,

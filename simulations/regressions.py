@@ -165,7 +165,7 @@ def treatment_figures(table, model):
     found = {}
     for varies in ("within", "between"):
         fitted = model().fit(table.select("centre", varies, "y"), "y")
-        rows = fitted.coefficients().filter(pl.col("term").str.starts_with(varies))
+        rows = fitted.coefficients().filter(pl.col("term").str.starts_with(varies)).head(1)
         found[f"a treatment that varies {varies} centres"] = rejects(row_of(rows)["p_value"])
     return found
 
@@ -180,6 +180,18 @@ def with_random_intercept(rng, sizes):
     return treatment_figures(
         designs.centres(rng, sizes), lambda: karar.Logistic([karar.random_intercept("centre")])
     )
+
+
+@simulated(
+    "Random intercepts, three classes",
+    200,
+    {name: {"sizes": sizes} for name, sizes in CENTRES.items()},
+)
+def with_random_intercepts_by_class(rng, sizes):
+    table = designs.centres(rng, sizes)
+    odds = np.repeat(rng.normal(0, 0.5 / 2**0.5, (len(sizes), 3)), sizes, axis=0)
+    table = table.with_columns(y=(odds + rng.gumbel(size=odds.shape)).argmax(axis=1))
+    return treatment_figures(table, lambda: karar.Logistic([karar.random_intercept("centre")]))
 
 
 @simulated(

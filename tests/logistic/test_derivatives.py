@@ -10,7 +10,8 @@ from karar.models.logistic.solvers.objective import Penalty
 from karar.models.logistic.solvers.penalties import Jeffreys
 from karar.models.logistic.solvers.problem import Problem
 from karar.passes.dataset import Dataset
-from karar.passes.training import Recipe, prepare
+from karar.passes.preparation import prepare
+from karar.passes.training import Recipe
 
 LIKELIHOODS = {"binary": (2, None), "multinomial": (4, None), "ordinal": (4, [2, 0, 3, 1])}
 

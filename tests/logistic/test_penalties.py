@@ -15,7 +15,8 @@ import karar
 from karar.models.logistic.solvers.problem import Problem
 from karar.models.logistic.solvers.strength import _leave_one_out
 from karar.passes.dataset import Dataset
-from karar.passes.training import Recipe, prepare
+from karar.passes.preparation import prepare
+from karar.passes.training import Recipe
 
 
 @pytest.mark.parametrize("columns", [10, 200, 1_500])

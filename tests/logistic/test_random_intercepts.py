@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax
 from scipy.stats import chi2
 
 import karar
@@ -53,6 +54,51 @@ def test_the_fit_is_glmers(case, columns, random, settings):
     assert model.statistics()["aic"] == pytest.approx(expected["aic"], abs=1e-4)
     if weights is None:
         assert_allclose(model.predict_proba(table)[:20, 1], expected["risks"], atol=1e-5)
+
+
+def three_classes():
+    rng = np.random.default_rng(4)
+    x, (town, nurse) = rng.normal(size=300), rng.integers(0, [[8], [5]], (2, 300))
+    scores = np.outer(x, [0, 1, -1]) + rng.normal(0, 0.7, (8, 3))[town]
+    scores += rng.normal(0, 0.7, (5, 3))[nurse] + rng.gumbel(size=(300, 3))
+    return pl.DataFrame({"x": x, "town": town, "nurse": nurse, "y": scores.argmax(axis=1)})
+
+
+def dense_laplace(table, columns, parameters):
+    """The loss and the probabilities, with an effect of variance σ²/2 for each level and class."""
+    beta, rows = np.vstack([[0, 0], parameters[:4].reshape(2, 2)]), len(table)
+    fixed = np.column_stack([np.ones(rows), table["x"]]) @ beta.T
+    levels = [np.eye(table[name].n_unique())[table[name]] for name in columns]
+    z = np.hstack([each * sd / 2**0.5 for each, sd in zip(levels, parameters[4:], strict=True)])
+    v, y = np.zeros((z.shape[1], 3)), np.eye(3)[table["y"]]
+    for _ in range(9):
+        logs = log_softmax(fixed + z @ v, axis=1)
+        p = np.exp(logs)
+        w = p[:, :, None] * (np.eye(3) - p[:, None])
+        hessian = np.tensordot(z[:, :, None, None] * w[:, None], z, (0, 0)).swapaxes(2, 3)
+        hessian = hessian.reshape(v.size, -1) + np.eye(v.size)
+        v -= np.linalg.solve(hessian, (z.T @ (p - y) + v).ravel()).reshape(v.shape)
+    return -(y * logs).sum() + (v**2).sum() / 2 + np.linalg.slogdet(hessian)[1] / 2, p
+
+
+@pytest.mark.parametrize("columns", [["town"], ["town", "nurse"]])
+def test_three_classes_agree_with_a_dense_fit_whichever_is_the_reference(columns):
+    table, terms = three_classes().select("x", *columns, "y"), [karar.random_intercept(*columns)]
+    start = np.full(4 + len(columns), 0.5)
+    best = minimize(lambda parameters: dense_laplace(table, columns, parameters)[0], start)
+    model = karar.Logistic(terms, reference={"y": 0}).fit(table, "y")
+    assert_allclose(model.coefficients()["coef"], best.x[:4], atol=1e-4)
+    assert_allclose([deviations(model)[name] for name in columns], abs(best.x[4:]), atol=1e-4)
+    other = karar.Logistic(terms, reference={"y": 2}).fit(table, "y")
+    for fitted in (model, other):
+        assert_allclose(
+            fitted.predict_proba(table), dense_laplace(table, columns, best.x)[1], atol=1e-4
+        )
+
+
+def test_thin_levels_do_not_keep_the_regression_out_of_a_comparison():
+    found = karar.compare(postcodes(520, 1600), "y", folds=2)
+    assert "logistic" in found.table["model"]
 
 
 def test_quadrature_takes_over_where_levels_are_too_small_for_laplace():
@@ -150,7 +196,7 @@ def test_many_thin_levels_get_a_random_intercept_and_a_question():
     [
         (postcodes(40, 2000), {}),
         (postcodes(12, 60), {}),
-        (postcodes(25, 200, classes=3), {}),
+        (postcodes(25, 2000, classes=3), {}),
         (postcodes(), {"penalty": "l2", "strength": 0.1}),
         (postcodes(), {"reference": {"place": "p3"}}),
         (postcodes(), {"covariance": "sampling"}),

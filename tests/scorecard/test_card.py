@@ -273,3 +273,10 @@ def test_the_command_line_fits_prints_and_exports(cli, loans, tmp_path):
     ]
     cli("fit", data, "--target", "risk", "-o", model)
     assert cli("scorecard", model).exit_code == 2
+
+
+def test_no_cut_parts_values_that_differ_in_the_last_bit():
+    x = np.repeat([0.1, 0.3, 0.1 + 0.2, 0.7], 100)
+    y = np.concatenate([np.arange(100) < events for events in (10, 20, 60, 80)])
+    scores = karar.Scorecard().fit(pl.DataFrame({"x": x}), y).predict_proba(pl.DataFrame({"x": x}))
+    assert scores[100, 1] == scores[200, 1]

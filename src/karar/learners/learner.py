@@ -31,8 +31,9 @@ from karar.numerics.arrays import Floats
 from karar.numerics.threads import serial_blas
 from karar.passes.dataset import Dataset
 from karar.passes.one_row import RowEncoder, lone_row
+from karar.passes.preparation import prepare
 from karar.passes.scoring import score
-from karar.passes.training import Recipe, Training, prepare
+from karar.passes.training import Recipe, Training
 from karar.records.baseline import Baseline, unweighted_sample
 from karar.records.record import Record
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from karar.encoding.terms import AnyTerm
+from karar.messages import recording
 from karar.passes.training import Training
 
 # Bounds that keep the default candidates of a comparison quick.
@@ -47,3 +48,11 @@ class Task:
         """How many terms the columns make."""
         categories = self.training.blueprint.input_categories
         return len(self.features) + sum(len(category.levels) - 2 for category in categories)
+
+    @property
+    def fixed_width(self) -> int:
+        """The same, where columns of many thin levels get random intercepts."""
+        with recording():
+            random = self.training.with_thin_columns([], ())
+        categories = self.training.blueprint.input_categories
+        return self.width - sum(len(c.levels) - 1 for c in categories if c.name in random)

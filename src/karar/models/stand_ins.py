@@ -21,6 +21,7 @@ from karar.numerics.arrays import Flags, Floats, Ints
 from karar.numerics.threads import serial_blas
 
 RIDGE = 1e-8  # so that a column's exact copy leaves the correlations invertible
+CHUNK_CELLS = 2**20
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
@@ -72,14 +73,16 @@ class StandIns(Struct, frozen=True, dict=True):
             return rows, numbers, chances
         block = Block(rows, block.numbers[rows], block.codes[rows], rows * 0, np.ones(len(rows)))
         z, gaps = self.terms.centred(block) * self._inverse_deviations, self._gaps(block)
-        keys = np.packbits(np.hstack([np.isnan(z), gaps]), axis=1)
-        patterns = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_inverse=True)[1]
-        order = patterns.argsort(kind="stable")
-        with serial_blas():
-            for same in np.split(order, np.bincount(patterns).cumsum()[:-1]):
-                lacking = {self._inputs[j].name for j in np.flatnonzero(gaps[same[0]])}
-                alike = _AlikeRows(self, block[same], z[same], lacking)
-                numbers[same], chances[same] = alike.numbers(), alike.chances()
+        counts = np.isnan(z).sum(axis=1)
+        for count in np.unique(counts):
+            same, step = (
+                np.flatnonzero(counts == count),
+                CHUNK_CELLS // (count * z.shape[1] + 1) + 1,
+            )
+            for some in np.split(same, range(step, len(same), step)):
+                lacking = {c.name: gaps[some, j] for j, c in enumerate(self._inputs)}
+                alike = _AlikeRows(self, block[some], z[some], lacking)
+                numbers[some], chances[some] = alike.numbers(), alike.chances()
         return rows, numbers, chances
 
     def check(self, blueprint: Blueprint) -> None:
@@ -130,40 +133,48 @@ def layout_of(blueprint: Blueprint) -> Blueprint:
 
 
 class _AlikeRows:
-    """Rows with the same unknown terms, which share one regression."""
+    """Rows with equally many unknown terms. `lacking` flags their missing cells, by column."""
 
-    def __init__(self, stand_ins: StandIns, block: Block, z: Floats, lacking: set[str]) -> None:
+    def __init__(
+        self, stand_ins: StandIns, block: Block, z: Floats, lacking: dict[str, Flags]
+    ) -> None:
         self.terms, self.layout = stand_ins.terms, stand_ins.terms.layout
         self.block, self.lacking, self.deviations = block, lacking, stand_ins.deviations
-        self.unknown = np.flatnonzero(np.isnan(z[0]))
-        precision = stand_ins.precision[self.unknown]
-        self.residuals = np.linalg.inv(precision[:, self.unknown])
-        z[:, self.unknown] = 0
-        self.shifts = np.zeros_like(z)
+        self.unknown = unknown = np.isnan(z).nonzero()[1].reshape(len(z), -1)
+        precision = stand_ins.precision
+        with serial_blas():
+            self.residuals = np.linalg.inv(precision[unknown[:, :, None], unknown[:, None]])
         # A matrix product would round a row differently by how many come with it.
-        for j, slopes in zip(self.unknown, -self.residuals @ precision, strict=True):
-            self.shifts[:, j] = (z * slopes).sum(axis=1) * self.deviations[j]
+        pulls = (precision[unknown] * np.nan_to_num(z)[:, None]).sum(axis=2)
+        shifts = -(self.residuals * pulls[:, None]).sum(axis=2) * self.deviations[unknown]
+        self.shifts = np.zeros_like(z)
+        np.put_along_axis(self.shifts, unknown, shifts, axis=1)
 
     def numbers(self) -> Floats:
-        found = np.zeros(self.block.numbers.shape)
+        found, inputs = np.zeros(self.block.numbers.shape), self.layout.input_numbers
         for j, feature in enumerate(self.layout.numbers):
-            if not self.lacking.isdisjoint(feature.columns):
-                is_input = j < len(self.layout.input_numbers)
-                found[:, j] = self.shifts[:, j] if is_input else self._expected(j, feature)
+            if j < len(inputs):
+                found[:, j] = self.shifts[:, j] * self.lacking[inputs[j].name]
+                continue
+            gaps = np.column_stack([self.lacking[name] for name in feature.columns])
+            for pattern in np.unique(gaps[gaps.any(axis=1)], axis=0):
+                rows = np.flatnonzero((gaps == pattern).all(axis=1))
+                found[rows, j] = self._expected(j, feature, rows)
         return np.nan_to_num(found)  # beside an unseen level or a code, a term stays at its mean
 
     def chances(self) -> Floats:
         found = np.zeros((len(self.block), self.layout.code_starts[-1]))
         for j, feature in enumerate(self.layout.categories):
-            if self.lacking.isdisjoint(feature.columns):
+            rows = np.any([self.lacking[name] for name in feature.columns], axis=0)
+            if not rows.any():
                 continue
             own = found[:, self.layout.code_range(j)]
             if isinstance(feature, Cross):
-                first, second = (self._levels(name)[:, 1:] for name in feature.columns)
-                pairs = (first[:, :, None] * second[:, None, :]).reshape(len(own), -1)
-                own[:, :-2] = np.column_stack([1 - pairs.sum(axis=1), pairs])
+                first, second = (self._levels(name)[rows, 1:] for name in feature.columns)
+                pairs = (first[:, :, None] * second[:, None, :]).reshape(len(first), -1)
+                own[rows, :-2] = np.column_stack([1 - pairs.sum(axis=1), pairs])
             else:
-                own[:] = self._estimated_codes(j)
+                own[rows] = self._estimated_codes(j)[rows]
         return np.nan_to_num(found)
 
     def _estimated_codes(self, j: int) -> Floats:
@@ -178,38 +189,40 @@ class _AlikeRows:
     def _levels(self, name: str) -> Floats:
         """Rows × the chance of each level, with NaN for an unseen one."""
         j = [category.name for category in self.layout.input_categories].index(name)
-        if name in self.lacking:
-            return self._estimated_codes(j)[:, :-2]
         codes, count = self.block.codes[:, j, None], len(self.layout.categories[j].levels)
-        return np.where(codes < count, codes == np.arange(count), np.nan)
+        known = np.where(codes < count, codes == np.arange(count), np.nan)
+        return np.where(self.lacking[name][:, None], self._estimated_codes(j)[:, :-2], known)
 
-    def _expected(self, j: int, feature: Any) -> Floats:
-        """A derived number's mean over normal errors of its missing inputs, less its centre."""
+    def _expected(self, j: int, feature: Any, rows: Ints) -> Floats:
+        """A derived number's mean over normal errors of its missing inputs, less its centre.
+
+        The rows all lack the same of its inputs.
+        """
         chance: Floats | float = 1.0
         if isinstance(feature, Product) and (within := feature.within):
             levels = BlockColumns(self.layout, self.block).category(within.column).levels
-            chance = self._levels(within.column)[:, levels.index(within.level)]
+            chance = self._levels(within.column)[rows, levels.index(within.level)]
             feature = structs.replace(feature, within=None)
         names = [number.name for number in self.layout.input_numbers]
         read = [k for k, name in enumerate(names) if name in feature.columns]
-        absent = [k for k in read if names[k] in self.lacking]
-        at = self.unknown.searchsorted(absent)
-        residuals = self.residuals[np.ix_(at, at)]
+        absent = [k for k in read if self.lacking[names[k]][rows[0]]]
+        at = (self.unknown[rows, :, None] < np.array(absent)).sum(axis=1)
+        residuals = self.residuals[rows[:, None, None], at[:, :, None], at[:, None]]
 
-        def mean(shifts: Floats, covariance: Floats) -> Floats:
-            errors, weights = _quadrature(covariance)
-            cells = {names[k]: self.block.numbers[:, k, None] for k in read}
-            for k, error in zip(absent, errors, strict=True):
+        def mean(shifts: Floats, covariances: Floats) -> Floats:
+            errors, weights = _quadrature(covariances)
+            cells = {names[k]: self.block.numbers[rows, k, None] for k in read}
+            for k, error in zip(absent, errors.swapaxes(0, 1), strict=True):
                 centre = self.terms.centres[k] + shifts[:, k, None]
                 cells[names[k]] = centre + self.deviations[k] * error
             return (feature.values(_Cells(cells)) * weights).sum(axis=1)
 
-        found = chance * mean(self.shifts, residuals)
+        found = chance * mean(self.shifts[rows], residuals)
         if len(self.layout.numbers[j].columns) == 1:
             # A skewed column is not normal. This brings a curve to its training mean where the
             # other columns say nothing, and fades as they say more.
-            error = self.terms.centres[j] - mean(np.zeros((1, len(names))), np.eye(1))
-            found += min(residuals[0, 0], 1) * error
+            error = self.terms.centres[j] - mean(np.zeros((1, len(names))), np.ones((1, 1, 1)))
+            found += np.minimum(residuals[:, 0, 0], 1) * error
         return found - self.terms.centres[j]
 
 
@@ -220,13 +233,13 @@ class _Cells:
         self.number = cells.__getitem__
 
 
-def _quadrature(covariance: Floats) -> tuple[Floats, Floats]:
-    """Nodes (variables × nodes) and weights: Gauss–Hermite's for one, and 2k points for k."""
-    k = len(covariance)
+def _quadrature(covariances: Floats) -> tuple[Floats, Floats]:
+    """Nodes (rows × variables × nodes) and weights: Gauss–Hermite's for one, and 2k for k."""
+    rows, k = covariances.shape[:2]
     if k == 0:
-        return np.zeros((0, 1)), np.ones(1)
-    variances, directions = np.linalg.eigh(covariance)
-    root = directions * np.sqrt(np.maximum(variances, 0))
+        return np.zeros((rows, 0, 1)), np.ones(1)
+    variances, directions = np.linalg.eigh(covariances)
+    root = directions * np.sqrt(np.maximum(variances, 0))[:, None]
     if k == 1:
         return root * _NODES, _WEIGHTS / _WEIGHTS.sum()
-    return np.sqrt(k) * np.hstack([root, -root]), np.full(2 * k, 0.5 / k)
+    return np.sqrt(k) * np.concatenate([root, -root], axis=2), np.full(2 * k, 0.5 / k)

@@ -1,7 +1,7 @@
 """Who is counted: the rows that were read, those that were left out and why, and the rest."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -18,6 +18,13 @@ from karar.passes.subjects import Repeats
 class Exclusion(Struct, frozen=True):
     condition: str
     rows: int  # that fail it, of those that met the conditions before it
+
+
+class Counting(NamedTuple):
+    """How many cases the rows are."""
+
+    sampled: bool
+    design_effect: float = 1.0
 
 
 class Cohort(Struct, frozen=True):
@@ -62,21 +69,29 @@ class Cohort(Struct, frozen=True):
             note(SubjectRepeats(column=subject.column, subjects=count, rows=len(repeats.subjects)))
         return structs.replace(self, subject=subject.column, subjects=count, design_effect=effect)
 
+    @property
+    def counting(self) -> Counting:
+        return Counting(self.weight_kind == "sampling", self.design_effect)
+
     def as_data(self) -> dict[str, Any]:
         return structs.asdict(self) | {"excluded": [*map(structs.asdict, self.excluded)]}
 
     def statement(self) -> list[str]:
-        """The flow of rows. Where each row read is one case analysed, there is nothing to say."""
-        sentences = []
+        """The flow of rows."""
         if reasons := [*self._reasons()]:
-            sentences.append(
-                say(
-                    "Of {read} rows read, {analysed} were analysed. Left out: {reasons}.",
-                    read=self.read,
-                    analysed=self.analysed,
-                    reasons="; ".join(reasons),
-                )
+            flow = say(
+                "Of {read} rows read, {analysed} were analysed. Left out: {reasons}.",
+                read=self.read,
+                analysed=self.analysed,
+                reasons="; ".join(reasons),
             )
+        else:
+            flow = say_count(
+                "{count} row was read and analysed.",
+                "All {count} rows read were analysed.",
+                self.read,
+            )
+        sentences = [flow]
         if self.subject is not None:
             sentences.append(
                 say(
@@ -89,7 +104,7 @@ class Cohort(Struct, frozen=True):
         return sentences
 
     def sections(self) -> list[Section]:
-        return [Prose("", [" ".join(sentences)])] if (sentences := self.statement()) else []
+        return [Prose("", [" ".join(self.statement())])]
 
     def _reasons(self) -> Iterator[str]:
         for rule in self.excluded:

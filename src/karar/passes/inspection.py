@@ -16,7 +16,8 @@ from karar.messages import Note, Question, recording
 from karar.messages.codebook import PeriodsSkipped
 from karar.messages.encoding import DatesSkipped, NoFeatures
 from karar.passes.dataset import Dataset
-from karar.passes.training import Recipe, prepare
+from karar.passes.preparation import prepare
+from karar.passes.training import Recipe
 
 
 def codebook(source: Any, **options: Any) -> Codebook:

@@ -12,7 +12,7 @@ from karar.messages import KararError, note
 from karar.messages.logistic import ThinLevels
 from karar.numerics.arrays import Floats, ratio
 
-# A level is thin if its size promises fewer cases of the rarer class than a term needs. Its own
+# A level is thin if its size promises fewer cases of the rarest class than a term needs. Its own
 # outcomes are not read, so that the choice of model does not depend on its effect.
 THIN_CASES = 5
 MANY_THIN_LEVELS = 20

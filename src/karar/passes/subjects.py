@@ -60,6 +60,13 @@ def find_subject(
     return min(found, key=lambda entry: entry[:2])[2] if found else None
 
 
+def numbered_subjects(table: Table, subject: Subject) -> Ints:
+    """Each row's subject, from 0, in their order in the table."""
+    digests = np.concatenate(table.parts_for([subject.column]).total(subject.listed))
+    _, firsts, places = np.unique(digests, return_index=True, return_inverse=True)
+    return firsts.argsort().argsort()[places]
+
+
 def _may_be(name: str, table: Table, book: Codebook, features: Collection[str] | None) -> bool:
     if not may_name_subjects(name) or is_shared_name(name):
         return False

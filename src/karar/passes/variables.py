@@ -15,7 +15,8 @@ from karar.encoding.weights import check_weight_kind
 from karar.numerics.arrays import Floats, Ints
 from karar.options.vocabulary import WeightKind
 from karar.passes.dataset import Dataset
-from karar.passes.training import Recipe, Training, prepare
+from karar.passes.preparation import prepare
+from karar.passes.training import Recipe, Training
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from karar.models.base import Model, check_array
 from karar.models.restatement import Restatement
 from karar.numerics.arrays import Floats, Ints
 from karar.numerics.elementary import log_softmax, softmax
-from karar.passes.cohort import Cohort
+from karar.passes.cohort import Cohort, Counting
 from karar.records.baseline import Baseline
 from karar.records.origin import Origin
 from karar.records.policy import Policy
@@ -68,8 +68,8 @@ class Record(Struct, Generic[M], frozen=True):
         return self.cohort.subject if self.cohort else None
 
     @property
-    def design_effect(self) -> float:
-        return self.cohort.design_effect if self.cohort else 1.0
+    def counting(self) -> Counting:
+        return self.cohort.counting if self.cohort else Counting(self.weight_kind == "sampling")
 
     def scores(self, block: Block) -> Floats:
         """Log-probabilities, up to a constant for each row."""

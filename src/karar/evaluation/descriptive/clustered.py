@@ -16,6 +16,15 @@ def _by_subject(sample: Sample, cells: Floats, size: int, values: Floats) -> spa
     return sparse.csr_array((values, (subjects, cells)), (subjects.max() + 1, size))
 
 
+def jackknife_of_means(residuals: Floats, weights: Floats) -> Floats:
+    """Their covariance, from each draw's summed residuals and weights (draws × means).
+
+    A heavy draw pulls a mean to itself, which hides its residual from a linearised variance.
+    """
+    moves = residuals / (weights.sum(axis=0) - weights)
+    return moves.T @ moves * (len(moves) - 1) / len(moves)
+
+
 def clustered_means(sample: Sample) -> float:
     """Wald's F for equal means, with the covariance of the delete-one-subject jackknife."""
     groups = np.unique(sample.groups, return_inverse=True)[1]
@@ -25,10 +34,11 @@ def clustered_means(sample: Sample) -> float:
         _by_subject(sample, groups, len(means), values).toarray()
         for values in (residuals, sample.weights)
     )
-    rest, count = weights.sum(axis=0) - weights, len(sums)
-    if (rest < 1e-9 * weights.sum(axis=0)).any():  # A group of one subject has no variance.
+    if (
+        weights > (1 - 1e-9) * weights.sum(axis=0)
+    ).any():  # A group of one subject has no variance.
         return np.nan
-    covariance = (sums / rest).T @ (sums / rest) * (count - 1) / count
+    covariance, count = jackknife_of_means(sums, weights), len(sums)
     # A small group's variance rests on few subjects, however many the others have.
     df = min(count - 1, len(means) * (int(np.count_nonzero(weights, axis=0).min()) - 1))
     test = Contrast(np.diff(np.eye(len(means)), axis=0), means, covariance, df).joint_test()

@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from karar.evaluation.descriptive.clustered import clustered_counts, clustered_means
+from karar.evaluation.descriptive.clustered import (
+    clustered_counts,
+    clustered_means,
+    jackknife_of_means,
+)
 from karar.evaluation.descriptive.fisher import fisher_exact, fisher_simulated
 from karar.evaluation.descriptive.rao_scott import rao_scott
 from karar.evaluation.descriptive.samples import Sample
@@ -117,13 +121,9 @@ def _design_means(sample: Sample) -> float:
     if (fewest := _effective_cases(sample).min()) < FEWEST_FOR_DESIGN:
         if min(len(g.values) for g in groups) < 2:
             return np.nan
-        variances, df = np.array([*map(_jackknife_variance, groups)]), max(fewest - 1, 1.0)
+        variances = np.array(
+            [jackknife_of_means(g.weights * (g.values - g.mean), g.weights) for g in groups]
+        )
+        df = max(fewest - 1, 1.0)
     test = Contrast(differences, means, np.diag(variances), df).joint_test()
     return test.p_value if test else np.nan
-
-
-def _jackknife_variance(group: Sample) -> float:
-    """Of the weighted mean. A heavy row pulls the mean to itself, which hides its residual."""
-    weights, n = group.weights, len(group.values)
-    moves = weights * (group.values - group.mean) / (weights.sum() - weights)
-    return float(moves @ moves) * (n - 1) / n

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from karar.encoding.ties import distinct_scores
 from karar.evaluation.metrics.auc_score import AreaScoreTest
 from karar.evaluation.metrics.outcomes import Outcomes, scored_outcomes
-from karar.evaluation.metrics.ties import distinct_scores
 from karar.messages import Note, announce, note, recording, say
 from karar.messages.base import plain_notes
 from karar.messages.document import Document, Facts, notes_section

@@ -12,8 +12,9 @@ from karar.learners.scorecard.summary import grade_grid
 from karar.messages import say
 from karar.messages.document import Section
 from karar.models.scorecard.card import Card
-from karar.models.scorecard.grades import Counting, ScoreCounts
+from karar.models.scorecard.grades import ScoreCounts
 from karar.numerics.arrays import Floats
+from karar.passes.cohort import Counting
 from karar.records.record import Record
 
 

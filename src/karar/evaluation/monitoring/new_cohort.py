@@ -7,14 +7,16 @@ import numpy as np
 from msgspec import structs
 
 from karar.columns.codebook import Codebook, Entry
+from karar.columns.labels import match_column
 from karar.encoding.block import Block
+from karar.encoding.roles import Subject
 from karar.encoding.weights import SettledWeightKind, WeightSums
 from karar.learners.learner import Learner
 from karar.numerics.arrays import Floats, Ints
 from karar.options.vocabulary import WeightKind
 from karar.passes.cohort import Cohort
 from karar.passes.dataset import Dataset
-from karar.passes.subjects import Repeats, find_subject
+from karar.passes.subjects import Repeats, find_subject, numbered_subjects
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,22 @@ class NewCohort:
             no_codes = np.empty((len(places), 0), int)
             rows = Block(places, proba.T[used], no_codes, labels[used], weights[used])
             cohort = structs.replace(cohort, weight_kind=_weight_kind(model, data, rows, declared))
-        blueprint = model.fitted.blueprint
-        said = {n: Entry(subject=e.subject) for n, e in blueprint.codebook.columns.items()}
-        book = Codebook(said).overruled_by(data.table.codebook)
-        taken = {*blueprint.source_columns, *data.columns.values()}
-        if (subject := find_subject(data.table, book, taken, ())) is None:
+        if (subject := _subject(model, data)) is None:
             return cls(cohort, None, 1.0)
-        digests = data.table.parts_for([subject.column]).total(subject.listed)
-        subjects = np.unique(np.concatenate(digests), return_inverse=True)[1]
+        subjects = numbered_subjects(data.table, subject)
         cohort = cohort.with_repeats(subject, Repeats(subjects[used], labels[used], weights[used]))
         copies = Repeats(subjects[present], np.zeros(present.sum(), int), weights[present])
         return cls(cohort, subjects, copies.design_effect(cohort.weight_kind == "sampling"))
+
+
+def _subject(model: Learner[Any], data: Dataset) -> Subject | None:
+    """Rows that the fit took to be dependent are so here too."""
+    blueprint, cluster = model.fitted.blueprint, model.recipe().cluster
+    if cluster and (name := match_column(cluster, data.given_names)):
+        return Subject(name, is_stated=True)
+    said = {n: Entry(subject=e.subject) for n, e in blueprint.codebook.columns.items()}
+    book = Codebook(said).overruled_by(data.table.codebook)
+    return find_subject(data.table, book, {*blueprint.source_columns, *data.columns.values()}, ())
 
 
 def _weight_kind(

@@ -25,10 +25,11 @@ from karar.options.vocabulary import WeightKind
 from karar.passes.dataset import Dataset
 from karar.passes.fold_columns import group_codes, time_order
 from karar.passes.memory import InMemory
+from karar.passes.preparation import prepare
 from karar.passes.scan import is_large
 from karar.passes.source import Table
-from karar.passes.subjects import find_subject
-from karar.passes.training import Recipe, Training, prepare
+from karar.passes.subjects import find_subject, numbered_subjects
+from karar.passes.training import Recipe, Training
 
 
 @dataclass(frozen=True)
@@ -87,17 +88,12 @@ class ResampledTable:
         }
         subject = find_subject(data.table, data.table.codebook, {*asked, data.target}, None)
         others = _fold_columns(data) - {subject and subject.column}
-        denied = {name: Entry(subject=False) for name in asked - others}
-        recipe = replace(recipe, codebook=Codebook(denied))
-        training, weights = prepare(data.drop(others), recipe), data.weights()
+        training = prepare(data.drop(others), replace(recipe, subject=subject))
+        weights = data.weights()
         labels = np.concatenate([training.classes.encode(data.roles.labels(p)) for p in data.parts])
         codes = None if groups is None else group_codes(data, data.columns["groups"], weights)
         times = None if order_by is None else time_order(data, data.columns["order_by"], weights)
-        subjects = None
-        if subject:
-            digests = np.concatenate([subject.of_rows(part) for part in data.parts])
-            _, firsts, places = np.unique(digests, return_index=True, return_inverse=True)
-            subjects = firsts.argsort().argsort()[places]  # in their order in the table
+        subjects = numbered_subjects(data.table, subject) if subject else None
         if codes is None and times is None:
             codes = subjects
         shaping = (codes, times, subjects)

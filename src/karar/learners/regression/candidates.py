@@ -24,7 +24,8 @@ def default_regressions(task: Task) -> dict[str, bool]:
         width >= max(WIDE_TERMS, cases / WIDE_ROWS_PER_TERM),
     )
     # With more terms than rows, maximum likelihood has no answer.
-    quick = {"logistic": width * scores <= MAX_UNPENALISED_PARAMETERS} if width < cases else {}
+    fixed = task.fixed_width
+    quick = {"logistic": fixed * scores <= MAX_UNPENALISED_PARAMETERS} if fixed < cases else {}
     # The additive model is the penalised candidate for an ordinary table with numbers.
     if (
         is_wide

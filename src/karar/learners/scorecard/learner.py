@@ -42,7 +42,6 @@ from karar.models.inference import inference_wanted
 from karar.models.scorecard.binning import Binning
 from karar.models.scorecard.card import Card
 from karar.models.scorecard.fit import fit_card, graded
-from karar.models.scorecard.grades import Counting
 from karar.models.scorecard.levels import with_listed_levels
 from karar.models.scorecard.merging import CELLS
 from karar.models.scorecard.scale import Scale
@@ -263,11 +262,7 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
                 not isinstance(self.grades, Mapping),
             )
             grades = grades.moved(*bases, slope, is_fitted)
-            grades = grades.recounted(
-                card.scale,
-                Counting(record.weight_kind == "sampling", record.design_effect),
-                record.restatement,
-            )
+            grades = grades.recounted(card.scale, record.counting, record.restatement)
             card = structs.replace(card, grades=grades)
         self.record_ = structs.replace(record, model=card, baseline=baseline)
 

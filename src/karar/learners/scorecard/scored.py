@@ -18,8 +18,9 @@ from karar.messages import KararError
 from karar.messages.encoding import NoTarget, NoUsableRows
 from karar.models.scorecard.card import Card
 from karar.models.scorecard.fit import score_counts
-from karar.models.scorecard.grades import Counting, ScoreCounts
+from karar.models.scorecard.grades import ScoreCounts
 from karar.options.vocabulary import WeightKind
+from karar.passes.cohort import Counting
 from karar.passes.dataset import Dataset
 from karar.passes.scoring import score
 from karar.records.record import Record
@@ -70,7 +71,7 @@ def scores_by_outcome(
     if not counts.sums[:2].any():
         raise NoUsableRows
     kind = "sampling" if record.weight_kind == "sampling" else kind
-    effect = record.design_effect if record.subject in data.table.schema else 1.0
+    effect = record.counting.design_effect if record.subject in data.table.schema else 1.0
     return counts, Counting(data.weight is not None and sums.kind(kind) == "sampling", effect)
 
 

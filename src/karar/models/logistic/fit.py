@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import structs
@@ -69,11 +69,8 @@ class Fit:
             raise NeedsTwoClasses(option=f"covariance={settings.covariance!r}")
         if training.blueprint.offset is not None and classes > 2 and not order:
             raise NeedsTwoClasses(option="offset")
-        if training.blueprint.random_intercepts:
-            if order or classes > 2:
-                raise NeedsTwoClasses(option="random_intercept")
-            if setting := settings.bar_to_random_intercepts:
-                raise DoesNotApply(option="random_intercept", setting=setting)
+        if training.blueprint.random_intercepts and (setting := settings.bar_to_random_intercepts):
+            raise DoesNotApply(option="random_intercept", setting=setting)
         problem = Problem.of(training, order, settings.penalised, rotate=settings.solver is None)
         found = estimate(problem, settings, like)
         return cls(found, settings, order, uncertainty_of(found, settings))
@@ -244,20 +241,23 @@ class Fit:
         design, likelihood = self.problem.design, self.problem.likelihood
         if not isinstance(likelihood, Multinomial):
             return design.ledger(by_score)
+        found = self.estimate.levels
+        effects = found.effects.T if found else np.zeros((likelihood.scores, 0))
         if likelihood.scores > 1:
-            return design.ledger(np.insert(by_score, likelihood.reference, 0, axis=0))
-        ledger = design.ledger(-by_score, -1) if likelihood.reference else design.ledger(by_score)
-        return self._with_levels(ledger)
+            by_score, effects = (
+                np.insert(x, likelihood.reference, 0, 0) for x in (by_score, effects)
+            )
+        sign: Literal[1, -1] = -1 if likelihood.scores == 1 and likelihood.reference else 1
+        ledger = design.ledger(sign * by_score, sign)
+        return self._with_levels(ledger, sign * effects) if found else ledger
 
-    def _with_levels(self, ledger: Ledger) -> Ledger:
-        """The ledger of the fixed effects, with any random intercepts put in their places."""
-        if (found := self.estimate.levels) is None:
-            return ledger
+    def _with_levels(self, ledger: Ledger, effects: Floats) -> Ledger:
+        """The ledger of the fixed effects, with the random intercepts put in their places."""
         blueprint, layout = self.problem.training.blueprint, self.estimate.mixed.layout
         random = np.r_[*map(blueprint.code_range, layout.positions)]
-        levels = np.zeros((1, blueprint.code_starts[-1]))
-        levels[0, random] += ledger.offset_sign * found.effects[: len(random)]
-        levels[:, np.delete(np.arange(levels.size), random)] = ledger.levels
+        levels = np.zeros((len(effects), blueprint.code_starts[-1]))
+        levels[:, random] += effects[:, : len(random)]
+        levels[:, np.delete(np.arange(levels.shape[1]), random)] = ledger.levels
         return structs.replace(ledger, code_starts=blueprint.code_starts.tolist(), levels=levels)
 
     @property

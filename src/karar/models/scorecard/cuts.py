@@ -4,6 +4,7 @@ from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 
+from karar.encoding.ties import distinct_scores
 from karar.models.scorecard.merging import CELLS, even_starts
 from karar.numerics.arrays import Floats
 
@@ -21,7 +22,8 @@ def candidate_cuts(x: Floats, weights: Floats, rounded: bool, min_weight: float)
     Unless `rounded` they are observed values, so that a change of units moves no row.
     """
     present = ~np.isnan(x)
-    values, positions = np.unique(x[present], return_inverse=True)
+    falling, ranks = distinct_scores(x[present])
+    values, positions = falling[::-1], len(falling) - 1 - ranks
     sizes = np.bincount(positions, weights[present])
     starts = even_starts(sizes)
     cuts, lows = values[starts], values[starts - 1]

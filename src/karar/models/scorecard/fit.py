@@ -22,7 +22,7 @@ from karar.messages.scorecard import (
 from karar.models.scorecard.binning import Binning, by_event, cases_of, class_cases, is_thin
 from karar.models.scorecard.card import Card
 from karar.models.scorecard.characteristic import Characteristic
-from karar.models.scorecard.grades import Counting, Grades, ScoreCounts
+from karar.models.scorecard.grades import Grades, ScoreCounts
 from karar.models.scorecard.joins import pooled
 from karar.models.scorecard.merging import weight_of_evidence
 from karar.models.scorecard.regression import Columns, WoeRegression, correlations, regression
@@ -88,7 +88,7 @@ def graded(training: Training, card: Card, wanted: int | Mapping[str, float]) ->
         grades = Grades.fitted(int(wanted), counts.scores, cases)
     if unlabelled := training.unlabelled():
         counts += unlabelled.rows.total(partial(score_counts, card))
-    counting = Counting(training.weight_kind == "sampling", training.cohort.design_effect)
+    counting = training.cohort.counting
     return structs.replace(card, grades=grades.counting(counts, card.scale, counting))
 
 

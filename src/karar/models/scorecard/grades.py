@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from itertools import pairwise
 from string import ascii_uppercase
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, structs
@@ -14,6 +13,7 @@ from karar.models.restatement import Restatement
 from karar.models.scorecard.merging import Merging, even_starts
 from karar.models.scorecard.scale import Scale
 from karar.numerics.arrays import Floats, Ints, ratio
+from karar.passes.cohort import Counting
 
 MAX_FITTED_GRADES = len(ascii_uppercase)
 FEWEST_EXPECTED = 5  # events in a grade, for Jeffreys' test
@@ -43,13 +43,6 @@ class ScoreCounts(Struct, frozen=True):
     def _pooled(cls, scores: Ints, sums: list[Floats]) -> "ScoreCounts":
         distinct, at = np.unique(scores, return_inverse=True)
         return cls(distinct, np.array([np.bincount(at, each, len(distinct)) for each in sums]))
-
-
-class Counting(NamedTuple):
-    """How many cases the rows are."""
-
-    sampled: bool
-    design_effect: float = 1.0
 
 
 class GradeOutcomes(Struct, frozen=True):

@@ -1,16 +1,17 @@
-"""The likelihood of two classes with random intercepts, which Laplace's approximation removes.
+"""The likelihood with random intercepts, which Laplace's approximation removes.
 
-The log-odds are η = Xβ + ZSv, where Z marks each row's levels, S has each level's standard
-deviation, and v is standard normal. With v at its mode and W = w p (1 − p), as in lme4's glmer,
+The classes' scores are Lη, with η = Xβ + ZSv. Z marks each row's levels, S has each level's
+standard deviation, and v is standard normal. With v at its mode, and W the rows' curvature in η,
 
     loss(β, σ) = −log P(y | η) + ½ vᵀv + ½ log det H,    H = I + S ZᵀWZ S.
 
-It is even in each σ, so σ = 0 is an ordinary point and needs no bound.
+For two classes η is the log-odds, and this is lme4's glmer. The loss is even in each σ, so σ = 0 is
+an ordinary point and needs no bound. Arrays by level are codes × scores.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +19,10 @@ from scipy import sparse
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint, known_codes
 from karar.messages.logistic import DidNotConverge
-from karar.models.logistic.likelihoods.multinomial import Multinomial
 from karar.models.logistic.solvers.arrowhead import Arrowhead, Factored
-from karar.models.slots import mirrored
+from karar.models.slots import Slots, mirrored
 from karar.numerics.arrays import Floats, Ints
+from karar.numerics.elementary import log_softmax
 from karar.passes.source import Rows
 
 MODE_TOLERANCE = 1e-9
@@ -57,82 +58,118 @@ class LevelLayout:
         return (block.codes[:, self.positions] + self.starts[:-1]).T
 
     def totals(self, codes: Ints, values: Floats) -> Floats:
-        """Zᵀ · values"""
-        return np.bincount(codes.ravel(), np.tile(values, len(codes)), self.size)
+        """Zᵀ · values, from … × rows to codes × …"""
+        return _binned(codes, values, self.size)
 
-    def crossed(self, codes: Ints, weights: Floats) -> Floats:
+    def crossed(self, codes: Ints, curvature: Floats) -> Floats:
         """The columns of ZᵀWZ that belong to all but the first random column."""
         first, width = self.starts[1], self.size - self.starts[1]
-        cells = (codes[:, None] * width + codes[None, 1:] - first).ravel()
-        repeated = np.tile(weights, len(codes) * (len(codes) - 1))
-        return np.bincount(cells, repeated, self.size * width).reshape(self.size, width)
+        cells = codes[:, None] * width + codes[None, 1:] - first
+        sums = _binned(
+            cells.reshape(len(codes) * (len(codes) - 1), codes.shape[1]),
+            curvature,
+            self.size * width,
+        )
+        return sums.reshape(self.size, width, *curvature.shape[:2]).swapaxes(1, 2)
 
     def entries(self, matrix: Arrowhead, codes: Ints, a: int, b: int) -> Floats:
-        """For each row, the entry of its levels in two of the columns."""
-        (a, b), first = sorted((a, b)), self.starts[1]
+        """Rows × scores × scores: for each row, the block of its levels in two of the columns."""
+        if a > b:
+            return self.entries(matrix, codes, b, a).swapaxes(1, 2)
+        first, scores = matrix.blocks.shape[:2]
         if b == 0:
-            return matrix.blocks[codes[0], 0, 0]
+            return matrix.blocks[codes[0]]
         if a == 0:
-            return matrix.border[codes[0], 0, codes[b] - first]
-        return matrix.corner[codes[a] - first, codes[b] - first]
+            return matrix.border.reshape(first, scores, -1, scores)[codes[0], :, codes[b] - first]
+        corner = matrix.corner.reshape(self.size - first, scores, -1, scores)
+        return corner[codes[a] - first, :, codes[b] - first]
+
+
+def loadings_of(classes: int, reference: int) -> Floats:
+    """L, classes × scores. Every class has an effect of variance σ²/2 at each level.
+
+    So the log-odds of any two classes vary with SD σ, and the reference does not matter.
+    """
+    root = np.linalg.cholesky((np.eye(classes - 1) + 1) / 2)
+    return np.insert(root, reference, 0, axis=0)
+
+
+class RowTerms(NamedTuple):
+    """The derivatives of a row's loss in η are the cumulants of its class's loadings."""
+
+    fixed: Block  # without the random columns
+    codes: Ints
+    loss: Floats
+    residuals: Floats  # scores × rows
+    shares: Floats  # classes × rows: the probabilities, times the weight
+    centred: Floats  # classes × scores × rows: the loadings, less their mean
+
+    @property
+    def curvature(self) -> Floats:
+        """Scores × scores × rows."""
+        return np.einsum("kan,kbn->abn", self.shares[:, None] * self.centred, self.centred)
 
 
 @dataclass(frozen=True)
 class LevelScores:
     """The steps of a pass, at given slopes and level effects."""
 
-    likelihood: Multinomial  # on the slots of the other columns
+    slots: Slots  # of the other columns
+    loadings: Floats
     layout: LevelLayout
-    beta: Floats
-    effects: Floats  # of each code; `by_row` also takes several sets, and gives a row for each
+    beta: Floats  # scores × slots
+    effects: Floats
 
-    def by_row(self, block: Block) -> tuple[Block, Ints, Floats, Floats, Floats, Floats]:
-        """The other columns, the codes, and each row's loss with its three derivatives in η."""
-        codes, w = self.layout.codes(block), block.weights
+    def by_row(self, block: Block) -> RowTerms:
+        codes, w, rows = self.layout.codes(block), block.weights, np.arange(len(block))
         fixed = replace(block, codes=np.delete(block.codes, self.layout.positions, axis=1))
-        eta = self.likelihood.slots.products(fixed, self.beta[None])[0]
-        eta = eta + self.effects[..., codes].sum(axis=-2)
-        sign = np.where(block.labels == self.likelihood.reference, 1.0, -1.0)
-        small = np.exp(-np.abs(eta))
-        larger, against = 1 / (1 + small), sign * eta
-        loss = w * (np.maximum(against, 0) + np.log1p(small))
-        residual = w * sign * larger * np.where(against > 0, 1, small)
-        curvature = w * small * larger**2
-        return fixed, codes, loss, residual, curvature, curvature * np.sign(eta) * (1 - 2 * larger)
+        eta = self.slots.products(fixed, self.beta) + self.effects[codes].sum(axis=0).T
+        logs = log_softmax(self.loadings @ eta)
+        proba = np.exp(logs)
+        centred = self.loadings[:, :, None] - self.loadings.T @ proba
+        loss, residuals = -w * logs[block.labels, rows], -w * centred[block.labels, :, rows].T
+        return RowTerms(fixed, codes, loss, residuals, w * proba, centred)
 
     def by_level(self, block: Block) -> tuple[Any, ...]:
-        _, codes, loss, residual, curvature, _ = self.by_row(block)
-        totals = (self.layout.totals(codes, values) for values in (residual, curvature))
-        return loss.sum(), *totals, self.layout.crossed(codes, curvature)
+        rows = self.by_row(block)
+        curvature, totals = rows.curvature, partial(self.layout.totals, rows.codes)
+        crossed = self.layout.crossed(rows.codes, curvature)
+        return rows.loss.sum(), totals(rows.residuals), totals(curvature), crossed
 
     def determinant_sums(self, inverse: Arrowhead, scales: Floats, block: Block) -> tuple[Any, ...]:
         """The derivatives of ½ log det H at fixed v: through η by slot and level, and through S."""
-        fixed, codes, _, _, curvature, third = self.by_row(block)
+        rows = self.by_row(block)
+        codes, own = rows.codes, scales[rows.codes, None, None]
         columns, entries = range(len(codes)), partial(self.layout.entries, inverse, codes)
-        pulls = np.array([sum(entries(a, b) * scales[codes[b]] for b in columns) for a in columns])
-        moving = 0.5 * third * (scales[codes] * pulls).sum(axis=0)
-        by_scale = np.bincount(codes.ravel(), (pulls * curvature).ravel(), self.layout.size)
-        by_slot = self.likelihood.slots.sums(fixed, moving[None])[0]
-        return by_slot, self.layout.totals(codes, moving), by_scale
+        pulls = np.array([sum(entries(a, b) * own[b] for b in columns) for a in columns])
+        # Each class's squared distance from the mean, by the covariance of the row's effects.
+        spread = np.einsum("nab,kbn->kan", (own * pulls).sum(axis=0), rows.centred)
+        distances = (spread * rows.centred).sum(axis=1)
+        moving = np.einsum("kn,kan->an", 0.5 * rows.shares * distances, rows.centred)
+        traces = np.einsum("cnab,abn->cn", pulls, rows.curvature)
+        by_scale = np.bincount(codes.ravel(), traces.ravel(), self.layout.size)
+        return self.slots.sums(rows.fixed, moving), self.layout.totals(codes, moving), by_scale
 
     def moved_residuals(self, move: Floats, block: Block) -> tuple[Any, ...]:
         """The residuals by slot and by level, to first order, once the levels have moved."""
-        fixed, codes, _, residual, curvature, _ = self.by_row(block)
-        moved = residual + curvature * move[codes].sum(axis=0)
-        return self.likelihood.slots.sums(fixed, moved[None])[0], self.layout.totals(codes, moved)
+        rows = self.by_row(block)
+        moved = np.einsum("abn,nb->an", rows.curvature, move[rows.codes].sum(axis=0))
+        moved += rows.residuals
+        return self.slots.sums(rows.fixed, moved), self.layout.totals(rows.codes, moved)
 
     def products(self, block: Block) -> tuple[Any, ...]:
-        """XᵀWX and ZᵀWX."""
-        fixed, codes, _, _, curvature, _ = self.by_row(block)
-        slots, start = self.likelihood.slots, 0
-        rows = np.tile(np.arange(len(block)), len(codes))
-        shape = (self.layout.size, len(block))
-        weighted = sparse.csc_array((curvature[rows], (codes.ravel(), rows)), shape)
-        crossed = np.zeros((self.layout.size, slots.size))
-        for chunk in slots.chunks(fixed):
+        """XᵀWX and ZᵀWX, both for each pair of scores."""
+        rows, slots, start = self.by_row(block), self.slots, 0
+        pairs, size = np.concatenate(rows.curvature), self.layout.size
+        places = rows.codes[:, None] + size * np.arange(len(pairs))[:, None]
+        values, columns = (np.broadcast_to(x, places.shape) for x in (pairs, range(len(block))))
+        entries = (values.ravel(), (places.ravel(), columns.ravel()))
+        weighted = sparse.csc_array(entries, (len(pairs) * size, len(block)))
+        crossed = np.zeros((len(pairs) * size, slots.size))
+        for chunk in slots.chunks(rows.fixed):
             crossed += weighted[:, start : start + len(chunk)] @ slots.dense(chunk)
             start += len(chunk)
-        return mirrored(slots.grams(fixed, curvature[None]))[0], crossed
+        return mirrored(slots.grams(rows.fixed, pairs)), crossed
 
 
 @dataclass(frozen=True)
@@ -141,21 +178,21 @@ class LevelMode:
 
     rows: Rows
     scores: LevelScores
-    scales: Floats
+    scales: Floats  # codes × 1
     v: Floats
     penalised_loss: float
-    residuals: Floats  # by level
-    curvatures: Floats
+    residuals: Floats
+    curvatures: Floats  # codes × scores × scores
     factored: Factored  # H
 
     @classmethod
     def of(cls, rows: Rows, scores: LevelScores, deviations: Floats) -> "LevelMode":
         """Newton's method, from the effects that `scores` has."""
-        scales = scores.layout.membership @ deviations
+        scales = (scores.layout.membership @ deviations)[:, None]
         start = scores.effects * scales / np.maximum(scales**2, 0.01)
         mode = cls._at(rows, scores, scales, start)
         for _ in range(MAX_MODE_STEPS):
-            step = -mode.factored.solve(scales * mode.residuals + mode.v)
+            step = -mode.solved(scales * mode.residuals + mode.v)
             if np.abs(step).max() < MODE_TOLERANCE:
                 return mode
             step /= max(np.abs(scales * step).max() / MAX_LEVEL_STEP, 1)
@@ -169,15 +206,22 @@ class LevelMode:
     def _at(cls, rows: Rows, scores: LevelScores, scales: Floats, v: Floats) -> "LevelMode":
         scores, first = replace(scores, effects=scales * v), scores.layout.starts[1]
         loss, residuals, curvatures, crossed = rows.total(scores.by_level, _added)
-        crossed = scales[:, None] * crossed * scales[first:]
+        crossed = (scales[:, :, None, None] * crossed * scales[first:]).reshape(*v.shape, -1)
+        rest = crossed.shape[-1]
         matrix = Arrowhead(
-            (1 + scales**2 * curvatures)[:first, None, None],
-            crossed[:first, None],
-            crossed[first:] + np.eye(len(scales) - first),
+            np.eye(v.shape[1]) + (scales[:, None] ** 2 * curvatures)[:first],
+            crossed[:first],
+            crossed[first:].reshape(rest, rest) + np.eye(rest),
         )
-        if (factored := matrix.factored(np.zeros((first, 1, 0)))) is None:
+        if (factored := matrix.factored(np.zeros((first, v.shape[1], 0)))) is None:
             raise DidNotConverge
-        return cls(rows, scores, scales, v, loss + v @ v / 2, residuals, curvatures, factored)
+        return cls(
+            rows, scores, scales, v, loss + (v**2).sum() / 2, residuals, curvatures, factored
+        )
+
+    def solved(self, by_level: Floats) -> Floats:
+        """H⁻¹ times it."""
+        return self.factored.solve(by_level.ravel()).reshape(by_level.shape)
 
     @property
     def loss(self) -> float:
@@ -186,22 +230,33 @@ class LevelMode:
     @cached_property
     def gradients(self) -> tuple[Floats, Floats]:
         """In β and in σ. Both move the mode, on which only the determinant depends."""
-        step = partial(self.scores.determinant_sums, self.factored.inverse(), self.scales)
+        step = partial(self.scores.determinant_sums, self.factored.inverse(), self.scales[:, 0])
         by_slot, by_level, by_scale = self.rows.total(step, _added)
-        pull = self.factored.solve(self.scales * by_level)
+        pull = self.solved(self.scales * by_level)
         step = partial(self.scores.moved_residuals, -self.scales * pull)
         slot_residuals, level_residuals = self.rows.total(step, _added)
-        by_scale = by_scale + self.v * (level_residuals + by_level) - pull * self.residuals
-        return slot_residuals + by_slot, by_scale @ self.scores.layout.membership
+        by_scale += (self.v * (level_residuals + by_level) - pull * self.residuals).sum(axis=1)
+        return (slot_residuals + by_slot).ravel(), by_scale @ self.scores.layout.membership
 
     def rough_information(self) -> tuple[Floats, Floats]:
         """That of β, with σ and the determinant held; and about that of each σ."""
-        gram, crossed = self.rows.total(self.scores.products, _added)
-        crossed = self.scales[:, None] * crossed
+        grams, crossed = self.rows.total(self.scores.products, _added)
+        (codes, scores), size = self.v.shape, self.scores.beta.size
+        gram = grams.reshape(scores, scores, *grams.shape[1:]).swapaxes(1, 2).reshape(size, size)
+        crossed = self.scales * crossed.reshape(scores, scores, codes, -1)
+        crossed = crossed.transpose(2, 0, 1, 3).reshape(self.v.size, size)
         solved = np.array([self.factored.solve(column) for column in crossed.T])
-        precisions = self.curvatures / (1 + self.scales**2 * self.curvatures)
+        curvatures = self.curvatures.diagonal(0, 1, 2)
+        precisions = curvatures / (1 + self.scales**2 * curvatures)
         of_scales = 2 * np.maximum(self.scales, 0.3) ** 2 * precisions**2
-        return gram - solved @ crossed, 1 + of_scales @ self.scores.layout.membership
+        return gram - solved @ crossed, 1 + of_scales.sum(axis=1) @ self.scores.layout.membership
+
+
+def _binned(places: Ints, values: Floats, size: int) -> Floats:
+    """Each row's values (… × rows), added at each of its places (k × rows): size × …"""
+    flat = np.tile(values.reshape(np.prod(values.shape[:-1], dtype=int), -1), len(places))
+    sums = np.array([np.bincount(places.ravel(), each, size) for each in flat], float)
+    return sums.T.reshape(size, *values.shape[:-1])
 
 
 def _added(a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from karar.messages.logistic import DidNotConverge
 from karar.models.design import Matrix, sandwiched
 from karar.models.inference import inference_wanted
 from karar.models.logistic.likelihoods.multinomial import Multinomial
 from karar.models.logistic.model import LevelSpread
-from karar.models.logistic.solvers.laplace import LevelLayout, LevelMode, LevelScores
+from karar.models.logistic.solvers.laplace import LevelLayout, LevelMode, LevelScores, loadings_of
 from karar.models.logistic.solvers.newton import Solution
 from karar.models.logistic.solvers.objective import Point
 from karar.models.logistic.solvers.problem import Problem
@@ -29,6 +30,8 @@ TOLERANCE, STALLED, DIFFERENCE = 1e-6, 0.02, 1e-4
 MAX_ROUNDS, EVALUATIONS_IN_ROUND = 20, 25
 QUADRATURE_ROUNDS = 4  # It needs more only at a σ so large that its nodes are too few.
 NO_DEVIATION = 1e-4
+# Past so many parameters the information is that with σ held, which is lme4's other way.
+MAX_DIFFERENCED = 100
 
 _held: ContextVar[Sequence[LevelSpread]] = ContextVar("held_deviations", default=())
 
@@ -48,7 +51,7 @@ class LevelEstimate:
     """In the order of the `LevelLayout`."""
 
     deviations: Floats
-    effects: Floats  # each code's conditional mode
+    effects: Floats  # codes × scores: the conditional modes, as log-odds against the reference
     quadrature: bool
 
     @classmethod
@@ -78,16 +81,31 @@ class MixedObjective:
         return LevelLayout.of(self.problem.training.blueprint)
 
     @cached_property
+    def _likelihood(self) -> Multinomial:
+        assert isinstance(self.problem.likelihood, Multinomial)
+        return self.problem.likelihood
+
+    @cached_property
+    def _loadings(self) -> Floats:
+        return loadings_of(self._likelihood.scores + 1, self._likelihood.reference)
+
+    @cached_property
     def _basis(self) -> Matrix:
         """To the slots of the user's own numbers, since only those rows have the levels."""
-        return self.problem.design.contrasts @ self.problem.coordinates.to_terms
+        basis = self.problem.design.contrasts @ self.problem.coordinates.to_terms
+        if self._likelihood.scores == 1:
+            return basis
+        return sparse.kron(np.linalg.inv(self._loadings[self._likelihood.others]), basis, "csr")
+
+    @property
+    def _can_integrate(self) -> bool:
+        return len(self.layout.positions) == 1 and self._likelihood.scores == 1
 
     def at(self, parameters: Floats, effects: Floats) -> MixedPoint:
         """The search for the levels' mode starts at `effects`."""
         problem, (theta, deviations) = self.problem, np.split(parameters, [len(self.precisions)])
-        likelihood = problem.likelihood.on(problem.design.slots)
-        assert isinstance(likelihood, Multinomial)
-        scores = LevelScores(likelihood, self.layout, self._basis @ theta, effects)
+        beta = self._likelihood.by_score(self._basis @ theta)
+        scores = LevelScores(problem.design.slots, self._loadings, self.layout, beta, effects)
         mode = LevelMode.of(problem.training.rows, scores, deviations)
         found = integrated(mode) if self.quadrature else (mode.loss, *mode.gradients)
         loss, by_slot, by_deviation = found
@@ -96,7 +114,7 @@ class MixedObjective:
 
     def minimum(self, start: Floats, free: Floats) -> tuple[MixedPoint, list[float]]:
         """Along the columns of `free`. The values are those at the start and after each round."""
-        point = self.at(start, np.zeros(self.layout.size))
+        point = self.at(start, np.zeros((self.layout.size, self._likelihood.scores)))
         values = [point.value]
         for _ in range(QUADRATURE_ROUNDS if self.quadrature else MAX_ROUNDS):
             axes = self._axes(point, free)
@@ -141,7 +159,7 @@ class MixedObjective:
     def information(self, point: MixedPoint) -> Floats:
         """That of θ, allowing for σ's being estimated, by differences of the exact gradient."""
         fixed = len(self.precisions)
-        if not inference_wanted():
+        if fixed > MAX_DIFFERENCED or not inference_wanted():
             return self._rough_hessian(point)[:fixed, :fixed]
         axes, effects = self._axes(point, np.eye(len(point.parameters))), point.mode.scores.effects
         moved = [self.at(point.parameters + DIFFERENCE * axis, effects).gradient for axis in axes.T]
@@ -155,7 +173,7 @@ class MixedObjective:
         start = np.append(theta, np.full(len(self.layout.positions), FIRST_DEVIATION))
         if spreads := _held.get():
             return self._solved_with(spreads, start)
-        if len(self.layout.positions) > 1:
+        if not self._can_integrate:
             return self._solution(*self.minimum(start, np.eye(len(start))))
         exact = replace(self, quadrature=True)
         try:
@@ -178,13 +196,14 @@ class MixedObjective:
             if categories[j].name in deviations:
                 start[k] = deviations[categories[j].name]
                 known.append(k)
-        same = replace(self, quadrature=spreads[0].quadrature and len(self.layout.positions) == 1)
+        same = replace(self, quadrature=spreads[0].quadrature and self._can_integrate)
         return same._solution(*same.minimum(start, np.delete(np.eye(len(start)), known, axis=1)))
 
     def _solution(self, point: MixedPoint, values: list[float]) -> tuple[Solution, LevelEstimate]:
         theta, deviations = np.split(point.parameters.copy(), [len(self.precisions)])
         deviations = np.abs(deviations) * (np.abs(deviations) > NO_DEVIATION)
-        effects = np.where(self.layout.membership @ deviations > 0, point.mode.scores.effects, 0.0)
+        effects = point.mode.scores.effects @ self._loadings[self._likelihood.others].T
+        effects[self.layout.membership @ deviations == 0] = 0
         flat, hessian = np.zeros(len(theta)), self.information(point)
         found = Point(theta, point.value, flat, hessian, point.loss, flat, hessian)
         return Solution(theta, found, True, values), LevelEstimate(

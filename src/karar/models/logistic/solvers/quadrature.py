@@ -1,6 +1,7 @@
 """The likelihood of one random intercept by adaptive Gauss-Hermite quadrature, as glmer's nAGQ.
 
-Each level's nodes stand around its mode, spaced by its curvature. One node would be Laplace's.
+It is for two classes. Each level's nodes stand around its mode, spaced by its curvature.
+One node would be Laplace's.
 """
 
 from dataclasses import replace
@@ -18,9 +19,9 @@ NODES = 25
 def integrated(mode: LevelMode) -> tuple[float, Floats, Floats]:
     """The loss, and its gradients in β and σ, which are the means over each level's posterior."""
     points, weights = _rule()
-    widths = (1 + mode.scales**2 * mode.curvatures) ** -0.5
-    nodes = mode.v + np.outer(points, widths)
-    at_nodes = replace(mode.scores, effects=mode.scales * nodes)
+    widths = (1 + mode.scales[:, 0] ** 2 * mode.curvatures[:, 0, 0]) ** -0.5
+    nodes = mode.v[:, 0] + np.outer(points, widths)
+    at_nodes = [replace(mode.scores, effects=mode.scales * v[:, None]) for v in nodes]
     losses, residuals = mode.rows.total(partial(_by_level, at_nodes))
     logs = (np.log(weights / weights.sum()) + points**2 / 2)[:, None] - nodes**2 / 2 - losses
     totals = np.logaddexp.reduce(logs)
@@ -35,14 +36,15 @@ def _rule() -> tuple[Floats, Floats]:
     return np.polynomial.hermite_e.hermegauss(NODES)
 
 
-def _by_level(at_nodes: LevelScores, block: Block) -> Floats:
+def _by_level(at_nodes: list[LevelScores], block: Block) -> Floats:
     """The losses and the residuals, each as nodes × codes."""
-    _, codes, losses, residuals, *_ = at_nodes.by_row(block)
-    totals = partial(at_nodes.layout.totals, codes)
-    return np.array([[*map(totals, losses)], [*map(totals, residuals)]])
+    terms = [scores.by_row(block) for scores in at_nodes]
+    values = np.array([(rows.loss, rows.residuals[0]) for rows in terms])
+    return at_nodes[0].layout.totals(terms[0].codes, values).T
 
 
-def _by_slot(at_nodes: LevelScores, posterior: Floats, block: Block) -> Floats:
-    fixed, codes, _, residuals, *_ = at_nodes.by_row(block)
-    mean = (posterior[:, codes[0]] * residuals).sum(axis=0)
-    return at_nodes.likelihood.slots.sums(fixed, mean[None])[0]
+def _by_slot(at_nodes: list[LevelScores], posterior: Floats, block: Block) -> Floats:
+    terms = [scores.by_row(block) for scores in at_nodes]
+    residuals = np.vstack([rows.residuals for rows in terms])
+    mean = (posterior[:, terms[0].codes[0]] * residuals).sum(axis=0)
+    return at_nodes[0].slots.sums(terms[0].fixed, mean[None])[0]
