@@ -9,7 +9,7 @@ from harness import Result, benchmark, described, timed
 from polars.testing import assert_frame_equal
 from workloads import mixed
 
-from karar.files.reading import read
+from karar.passes.reading import read
 
 
 def save_as_turkish_excel(table: pl.DataFrame, path: Path) -> None:

@@ -15,7 +15,6 @@ from .evaluation.metrics.auc import delong as delong
 from .evaluation.monitoring.evaluate import evaluate as evaluate
 from .evaluation.monitoring.recalibrate import calibrate as calibrate
 from .evaluation.validation.validate import validate as validate
-from .files.reading import read as read
 from .learners.additive.learner import Additive as Additive
 from .learners.generative.discriminant import LDA as LDA
 from .learners.generative.discriminant import QDA as QDA
@@ -38,7 +37,8 @@ from .models.logistic.effects.odds import odds as odds
 from .models.logistic.effects.odds import sigmoid as sigmoid
 from .models.logistic.solvers.descent import GradientDescent as GradientDescent
 from .passes.inspection import codebook as codebook
-from .passes.scan import scan as scan
+from .passes.reading import read as read
+from .passes.scanning import scan as scan
 from .report.calculator.page import write_calculator as write_calculator
 from .report.page import write_report as write_report
 

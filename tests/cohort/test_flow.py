@@ -71,5 +71,5 @@ def test_rows_that_go_in_other_ways_are_counted(examples):
     )
 
 
-def test_a_whole_table_needs_no_flow(german):
-    assert "rows read" not in str(karar.describe(german, "risk"))
+def test_a_whole_table_has_its_flow_too(german):
+    assert "All 1,000 rows read were analysed." in str(karar.describe(german, "risk"))

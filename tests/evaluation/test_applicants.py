@@ -13,7 +13,7 @@ from scipy.special import expit
 import karar
 from karar.evaluation.monitoring.overlap import shared_rows
 from karar.evaluation.resampling.fitting import fit_after_folds, fit_with_policy
-from karar.files.conditions import overruled
+from karar.formulas.overruling import overruled
 from karar.records.policy import Policy
 
 pytestmark = pytest.mark.filterwarnings("ignore")

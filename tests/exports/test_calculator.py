@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 import pytest
+from formula_tables import BOOK, FEATURES, patients, random_model
 from sql_models import CITY, INCOME, MODELS, applicants, fitted, with_letters
 
 import karar
@@ -56,8 +57,9 @@ def typed(value):
     return None if value is None else str(value).replace("\n", " ")
 
 
-def check(page, model, rows):
-    cells = [{name: typed(value) for name, value in row.items()} for row in rows.to_dicts()]
+def check(page, model, rows, **labels):
+    shown = rows.with_columns(pl.col(name).replace_strict(own) for name, own in labels.items())
+    cells = [{name: typed(value) for name, value in row.items()} for row in shown.to_dicts()]
     wanted, lines = model.decide(rows).to_dicts(), model.explain(rows)
     for k, (results, bars) in enumerate(page.evaluate(FILL, cells)):
         assert any(name.startswith("p_") for name in results)
@@ -320,3 +322,17 @@ def test_a_card_marks_unseen_values_and_refers(opened):
     page.get_by_label("home").select_option(label="own")
     assert page.inner_text("[data-result=prediction]") == "good"
     assert page.inner_text("#field-1-message") == page.inner_text("#cautions") == ""
+
+
+def test_it_asks_for_raw_columns(opened):
+    model = karar.Logistic(codebook=BOOK, features=FEATURES).fit(patients(), "died")
+    page, rows = opened(model), patients(30, 1)
+    fields = page.evaluate("JSON.parse(document.getElementById('model').textContent).fields")
+    assert {field["column"] for field in fields} == {*rows.columns} - {"outcome"}
+    check(page, model, rows, sex={1: "Erkek (1)", 2: "Kadın (2)"})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_formulas(opened, seed):
+    model, rows = random_model(np.random.default_rng(seed))
+    check(opened(model), model, rows)

@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
+from formula_tables import BOOK, FEATURES, patients, random_model
 from sql_models import CITY, applicants, borrowers, fitted, jobs_model, with_letters
 
 import karar
@@ -176,3 +177,28 @@ def test_tick_boxes(check):
     form = pl.DataFrame({"travel": [";".join(ways[row]) or None for row in ticks]})
     card = karar.Scorecard(event=True).fit(form, late)
     check(card, pl.concat([form[:20], pl.DataFrame({"travel": ["CAR (OWN) ; bus", "Ferry"]})]))
+
+
+def test_a_card_takes_raw_columns(check):
+    features = [*FEATURES, "smoking"]
+    card = karar.Scorecard(
+        codebook=BOOK | {"bmi": {"formula": BOOK["bmi"]["formula"]}},
+        features=features,
+        force_in=features,
+    ).fit(patients(), "died")
+    odd = patients(3, 2).with_columns(
+        boy=0.0, smoking=pl.Series(["pipe", " NEVER", None]), sex=pl.Series([3, 1, None])
+    )
+    check(card, pl.concat([patients(40, 1), odd]).drop("outcome"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_formulas(check, seed):
+    def card(features, **settings):
+        cuts = {name: [-1.01, 0.01, 0.49, 1.01, 2.01, 7.01] for name in features}
+        return karar.Scorecard(
+            features=features, cuts=cuts, force_in=features, event=True, **settings
+        )
+
+    model, rows = random_model(np.random.default_rng(seed), card, 5)
+    check(model, rows, rows.with_columns(pl.col(pl.Date).cast(pl.Int32)))

@@ -58,7 +58,7 @@ def test_fishers_test_of_any_shape(from_r):
 def test_a_table_too_large_to_count_says_that_it_was_simulated(loans, from_r):
     result = karar.describe(loans, "risk", columns=["purpose"])
     assert result.table["p_value"][0] == approx(from_r["describe"]["fisher_purpose"], abs=1e-4)
-    assert "Monte Carlo" in result.summary().sections[0].footnotes[-1]
+    assert "Monte Carlo" in result.summary().sections[1].footnotes[-1]
 
 
 def test_the_summaries_are_rs(loans, from_r):

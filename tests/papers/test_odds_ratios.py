@@ -60,7 +60,7 @@ def test_two_values_of_a_straight_line_equal_their_distance(model, loans, from_r
 
 
 def test_the_forest_has_the_tables_rows(result):
-    grid, ax = result.summary().sections[0], plot.odds_ratios(result)
+    grid, ax = result.summary().sections[1], plot.odds_ratios(result)
     printed = [(row[0], row[4]) for row in grid.body if row[4]]
     labels = [" ".join(label.get_text().split()) for label in ax.get_yticklabels()]
     drawn = [
@@ -110,14 +110,14 @@ def test_brants_test_passes_over_a_column_that_separates_a_threshold(loans):
     table = loans.select("age", "grade", rare=rare.cast(int))
     found = karar.Ordinal().fit(table, "grade").odds_ratio_table(table, "grade")
     assert found["brant_p_value"].is_null().to_list() == [False, True]
-    grid = karar.Ordinal().fit(table, "grade").odds_ratios(table, "grade").summary().sections[0]
+    grid = karar.Ordinal().fit(table, "grade").odds_ratios(table, "grade").summary().sections[1]
     assert "cannot be computed for rare, because of separation" in grid.footnotes[0]
 
 
 def test_a_multinomial_table_has_a_part_for_each_class(loans):
     table = loans["risk", "housing"]
     result = karar.Logistic().fit(table, "housing").odds_ratios(table, "housing")
-    free, rent = result.summary().sections[:2]
+    free, rent = result.summary().sections[1:3]
     assert (free.title, rent.title) == ("free vs own", "rent vs own")
     # 70 of 300 bad and 109 of 700 good loans rent; 186 and 527 own. Woolf's interval.
     assert rent.body[1][:3] == ["bad", "70/256", "1.82 (1.29–2.57)"]
@@ -170,8 +170,8 @@ def test_the_command_takes_the_same_choices(cli, examples, result):
 
 def test_the_summary_opens_with_the_finding_and_fits_two_screens(german):
     lines = str(karar.Logistic().fit(german, "risk").summary()).splitlines()
-    assert lines[3].startswith("Clearest odds ratios") and "checking_account" in lines[4]
-    assert len(lines) <= 90
+    assert lines[5].startswith("Clearest odds ratios") and "checking_account" in lines[6]
+    assert len(lines) <= 92
 
 
 def test_imputation_pools_the_whole_table(loans):

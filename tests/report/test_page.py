@@ -61,7 +61,7 @@ def test_a_mean_risk_that_is_off_is_said_first(words, german):
     text = words(karar.evaluate(model, fewer))
     predicted, observed = model.decide(fewer)["p_bad"].mean(), (fewer["risk"] == "bad").mean()
     opening = f"too high: {predicted:.1%} on average, where {observed:.1%} was observed."
-    assert f"model for risk The predicted risk of 'bad' is {opening}" in text
+    assert f"rows read were analysed. The predicted risk of 'bad' is {opening}" in text
     assert "too high" not in words(model, german)
 
 

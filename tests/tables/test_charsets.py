@@ -3,9 +3,9 @@
 import pytest
 
 from karar.files.formats.charsets import guess_encoding
-from karar.files.reading import read
 from karar.messages import recording
 from karar.messages.formats import EncodingGuessed
+from karar.passes.reading import read
 
 TURKISH = (
     "Kiracı Diğer Mülk Hayır Kötü Bekâr İyi Kadın Sağ Ölü İzmir Şanlıurfa Çorum Muğla Üniversite "

@@ -14,10 +14,11 @@ from karar import KararError
 from karar.columns.codebook import Entry
 from karar.files.form import Overrides, Role
 from karar.files.formats.labelled import with_value_labels
-from karar.files.reading import load, read
+from karar.files.loading import load
 from karar.messages import formats as said
 from karar.messages import recording
 from karar.messages.tables import CodeReadAsMissing
+from karar.passes.reading import read
 
 WRITERS = {"sav": pyreadstat.write_sav, "dta": pyreadstat.write_dta, "xpt": pyreadstat.write_xport}
 AGREEMENT = {1: "Disagree", 2: "Neutral", 3: "Agree", 9: "Don't know"}

@@ -14,10 +14,10 @@ from polars.testing import assert_frame_equal
 
 from karar import KararError
 from karar.files.formats import delimited
-from karar.files.reading import read, read_for_model
 from karar.messages import recording
 from karar.messages import tables as said
 from karar.messages.formats import LabelledCode
+from karar.passes.reading import read, read_for_model
 
 LOANS = pl.DataFrame(
     {
@@ -212,7 +212,7 @@ def test_no_such_file(tmp_path):
 
 def test_a_clean_csv_imports_no_other_reader(examples):
     script = (
-        "import sys; from karar.files.reading import read; read(sys.argv[1]);"
+        "import sys; from karar.passes.reading import read; read(sys.argv[1]);"
         "print({'python_calamine', 'pyreadstat', 'xlsxwriter'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, examples / "penguins.csv"]

@@ -8,8 +8,8 @@ import polars as pl
 from karar.columns.dates import ANY_DATE, DateStyle
 from karar.columns.numerals import ANY_NUMBER, PROVES, Digits, NumeralStyle, read_numbers
 from karar.columns.statistics import gather_column
-from karar.files.reading import read
 from karar.messages import KararError
+from karar.passes.reading import read
 
 PIECES = [
     *"0125..,,--+−() \u00a0'%$₺eE·/:T\n",

@@ -9,10 +9,11 @@ import xlsxwriter
 
 from karar import KararError
 from karar.files.form import Overrides
-from karar.files.reading import load, read
+from karar.files.loading import load
 from karar.messages import formats as said
 from karar.messages import recording
 from karar.messages.tables import StrayWords
+from karar.passes.reading import read
 
 ANSWERS = "Often,Yes\nRarely,No\nOften,No\n" * 8
 FIGURES = "".join(f"{k},{100 + k},{60 + k},{k % 2}\n" for k in range(1, 9))

@@ -1,9 +1,9 @@
 import pytest
 
 from karar import KararError
-from karar.files.reading import read
 from karar.messages import recording
 from karar.messages import tables as said
+from karar.passes.reading import read
 
 BODY = "a,b,c\n1,x,2\n3,y,4\n"
 

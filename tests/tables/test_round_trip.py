@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from karar.files.reading import read
+from karar.passes.reading import read
 
 LABELS = ["Hayır", "İstanbul", "Ev sahibi", "NA", "None", "Kiracı, eşyalı", 'a "b" c', "x;y"]
 

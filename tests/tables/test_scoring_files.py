@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from karar import KararError
-from karar.files.reading import read_for_model
+from karar.passes.reading import read_for_model
 
 HEADER = "Başvuru No;Tutar;Taksit;Yaş;Telefon;İl Kodu;Durum"
 

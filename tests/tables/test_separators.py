@@ -1,6 +1,6 @@
 import pytest
 
-from karar.files.reading import read
+from karar.passes.reading import read
 
 
 @pytest.mark.parametrize(

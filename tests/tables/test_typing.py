@@ -9,10 +9,10 @@ from karar import KararError
 from karar.columns.codebook import Codebook
 from karar.columns.statistics import MAX_SPELLINGS, gather, merge
 from karar.files.form import Form, Overrides
-from karar.files.reading import read, read_for_model
 from karar.files.typing_plan import Request, decide
 from karar.messages import recording
 from karar.messages import tables as said
+from karar.passes.reading import read, read_for_model
 
 
 @pytest.fixture

@@ -47,12 +47,12 @@ def test_conditions(path, where, rows, reader):
 @pytest.mark.parametrize(
     ("where", "message"),
     [
-        ("age", "cannot read"),
-        ("age > 1 and", "plain one"),
+        ("age", "condition is needed"),
+        ("age > 1 and", "ends too soon"),
         ("1 < age < 5", "cannot read"),
-        ("print('x')", "cannot read"),
+        ("print('x')", "no function"),
         ("age in (" + "'a', " * 99, "cannot read"),
-        ("age > 1 + 1", "plain one"),
+        ("age > 1x", "plain one"),
         ("share > 1.500", "thousands mark"),
         ("agee > 1", "agee"),
         ("Home region != Nort", "No row has 'Nort'"),

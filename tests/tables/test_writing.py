@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal
 
 from karar import KararError
 from karar.disk import xlsx
-from karar.files.reading import read, read_for_model
 from karar.files.writing import beside, check_table_name, write
+from karar.passes.reading import read, read_for_model
 
 FRAME = pl.DataFrame(
     {

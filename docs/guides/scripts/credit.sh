@@ -1,15 +1,15 @@
 # %% inspect 3
 karar inspect examples/gelistirme.csv
 
-# %% bins 2
+# %% bins 3
 karar bins examples/gelistirme.csv --target Durum --event Kötü -o bins.xlsx
 
-# %% card 3 8 9
+# %% card 4 9 10
 karar fit examples/gelistirme.csv --target Durum --event Kötü --model scorecard \
     --bins bins.xlsx --cost 5 --grades A=0.1,B=0.25,C=0.5,D=1 \
     --test examples/sonraki.csv -o card.json --report pack.docx
 
-# %% later 9
+# %% later 10
 karar evaluate card.json examples/sonraki.csv --cut-offs
 
 # %% reasons

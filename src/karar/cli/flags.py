@@ -47,6 +47,10 @@ def _declarations(codebook: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[s
                 yield _OPTION_OF_KIND[value], column
             elif key == "missing" and not re.search('[=,"]', text):
                 yield "missing_codes", f"{column}={text}"
+            elif key == "recode" and not re.search(
+                '[,:;="]', "".join([column, *value, *value.values()])
+            ):
+                yield key, f"{column}={','.join(map(':'.join, value.items()))}"
             else:
                 yield "declare", f"{column}:{key}={text}"
 

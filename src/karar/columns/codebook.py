@@ -50,6 +50,8 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     reason: str | None = None  # replaces karar's own sentence in reason codes
     reason_code: str | None = None
     bin_reasons: dict[str, Reason] | None = None  # by a level, a range or a special code
+    formula: str | None = None  # that computes it from other columns
+    recode: dict[str, str] | None = None  # what some values become; "" is a missing value
 
     def __post_init__(self) -> None:
         codes = self.special or {}
@@ -88,6 +90,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
             missing=missing and [*(self.missing or ()), *missing],
             special=kept | (other.special or {}) if self.special else None,
             real=real,
+            recode=other.recode and (self.recode or {}) | other.recode,
         )
         return self.overruled_by(other).overruled_by(grown)
 
@@ -103,6 +106,17 @@ class Codebook(Struct, frozen=True, omit_defaults=True):
 
     def __getitem__(self, column: str) -> Entry:
         return self.columns.get(column, _BLANK)
+
+    @property
+    def derived(self) -> list[str]:
+        """The columns that are computed or recoded."""
+        return [name for name, entry in self.columns.items() if entry.formula or entry.recode]
+
+    def with_derived(self, names: Iterable[str]) -> list[str]:
+        """A table's columns, and then the new ones that formulas make."""
+        names = list(names)
+        new = (name for name, entry in self.columns.items() if entry.formula)
+        return [*names, *(name for name in new if match_column(name, names) is None)]
 
     def overruled_by(self, other: "Codebook | Mapping[str, Entry]") -> "Codebook":
         other = other if isinstance(other, Codebook) else Codebook(dict(other))
@@ -122,6 +136,7 @@ class Codebook(Struct, frozen=True, omit_defaults=True):
         """The entries of these columns, under their spelling of each name."""
         if not self.columns:
             return self
+        names = self.with_derived(names)
         spare = [name for name in names if name not in self.columns]
         spelled = {n: n if n in names else match_column(n, spare) for n in self.columns}
         return Codebook({new: self[old] for old, new in spelled.items() if new}, self.weight)
@@ -152,6 +167,7 @@ def saved_codebook(path: PathLike) -> Codebook | None:
 def declared_for(entries: CodebookLike, names: Collection[str]) -> Codebook:
     """A whole codebook may describe other columns too, but in a dict such a name is a mistake."""
     book = as_codebook(entries)
+    names = book.with_derived(names)
     for name in entries if isinstance(entries, Mapping) else ():
         find_column(name, names)
     return book.of_columns(names)
@@ -211,6 +227,9 @@ def _as_stored(field: str, value: Any) -> Any:
         return [*map(float, listed(value))]
     if field in ("missing", "order", "levels"):
         return [*map(label_text, listed(value))]
+    if field == "recode":
+        pairs = dict(value).items()
+        return {label_text(old): "" if new is None else label_text(new) for old, new in pairs}
     if field == "bin_reasons":
         pairs = dict(value).items()
         return {"(missing)" if b is None else label_text(b): _as_reason(r) for b, r in pairs}
@@ -246,6 +265,8 @@ class Reading(NamedTuple):
     notes: Sequence[Note] = ()
     marks: str | None = None  # the separator and decimal mark, which settle "12.500"
     keys: Collection[str] = ()  # columns that are in the table only to tell whose each row is
+    derivation: Any = None  # the `Derivation` of the columns that are `made`
+    made: Mapping[str, frozenset[str]] = {}  # computed or recoded, each with all that it rests on
 
     @property
     def units(self) -> dict[str, str]:
@@ -253,9 +274,12 @@ class Reading(NamedTuple):
         entries = self.declared.overruled_by(self.codebook).columns
         return {name: entry.unit for name, entry in entries.items() if entry.unit}
 
-    def of_columns(self, names: Collection[str]) -> "Reading":
+    def of_columns(self, names: Collection[str], changed: Collection[str] = ()) -> "Reading":
         found, declared = (
             Codebook({n: entry for n, entry in book.columns.items() if n in names}, book.weight)
             for book in (self.codebook, self.declared)
         )
-        return self._replace(codebook=found, declared=declared)
+        made = {n: own for n, own in self.made.items() if n in names and own.isdisjoint(changed)}
+        # A recoded column that rests on nothing else stays recoded, however it is changed.
+        made |= {n: own for n, own in self.made.items() if n in changed and own == {n}}
+        return self._replace(codebook=found, declared=declared, made=made)

@@ -49,6 +49,8 @@ def _headings() -> dict[str, tuple[str, str]]:
         "below_limit": (say("Below a limit"), say("What a result such as <0.4 counts as.")),
         "levels": (say("Levels"), say("Levels that have no ranks, in the order to list them.")),
         "subject": (say("Subject"), say("Whether rows with one value are of one person or case.")),
+        "formula": (say("Formula"), say("Computes a new column: weight / (height / 100)^2")),
+        "recode": (say("Recode"), say("What some values become: 1 = Male; 2 = Female")),
         _WRITTEN: (say("Special codes as written"), ""),
     }
 

@@ -96,6 +96,11 @@ def is_yes_and_no(labels: Collection[str]) -> bool:
     )
 
 
+def yes_or_no(label: str) -> bool | None:
+    key = _key(label)
+    return None if key not in _YES | _NO or len(key) < 2 or not key.isalpha() else key in _YES
+
+
 def absent_level(levels: Collection[str]) -> str | None:
     """The level that stands for absence or for no treatment, if there is one."""
     by_key = {_key(level): level for level in reversed(list(levels))}

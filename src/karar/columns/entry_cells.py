@@ -13,7 +13,7 @@ from karar.messages.units import substitutes
 from karar.messages.wording import LANGUAGES, with_decimal_mark
 
 WEIGHT = "weight"  # stands among the kinds, for the column that the file is weighted by
-LISTS = ("missing", "special", "real", "order", "levels")
+LISTS = ("missing", "special", "real", "order", "levels", "recode")
 
 _NUMBER = "[-−]?[0-9][0-9.,]*"
 _BEFORE_CODE = re.compile(rf",\s+(?={_NUMBER}\s*(?:=|,|$))")
@@ -54,6 +54,8 @@ def cell_text(field: str, value: Any) -> str:
         labels = value if isinstance(value, Mapping) else dict.fromkeys(value)
         codes = {with_decimal_mark(label_text(code)): label for code, label in labels.items()}
         value = [f"{code} = {label}" if label else code for code, label in codes.items()]
+    if field == "recode":
+        value = [f"{old} = {new}".strip() for old, new in value.items()]
     if field == "missing":  # A Turkish reader's 9.999 is 9999.
         codes_as_text = map(label_text, value)
         value = [with_decimal_mark(c) if _ungrouped(c, ".") != c else c for c in codes_as_text]
@@ -80,6 +82,8 @@ def cell_value(field: str, text: str, group_mark: str | None = None) -> Any:
         raise ValueError
     if field in ("order", "levels"):
         return items
+    if field == "recode":
+        return recode_of(items, r"\s=(?:\s|$)|(?<![<>])=")
     if field == "missing":
         return [_ungrouped(code, group_mark) for item in items for code in _missing_codes(item)]
     pairs = (code.partition("=") for item in items for code in _BEFORE_CODE.split(item))
@@ -90,6 +94,15 @@ def cell_value(field: str, text: str, group_mark: str | None = None) -> Any:
         for code, _, label in pairs
     }
     return codes if field == "special" else list(codes)
+
+
+def recode_of(items: list[str], sign: str) -> dict[str, str]:
+    """From items such as `1 = Male`. Raises ValueError."""
+    pairs = [re.split(sign, item, maxsplit=1) for item in items]
+    recode = {old.strip(): new.strip() for old, new in pairs}
+    if len(recode) < len(items) or "" in recode:
+        raise ValueError
+    return recode
 
 
 def _missing_codes(item: str) -> list[str]:

@@ -79,7 +79,7 @@ def match_column(name: str, names: Iterable[str]) -> str | None:
     names = list(names)
     if name in names:
         return name
-    for key in (tidy, _name_key, _unaccented_key):
+    for key in (tidy, _name_key, unaccented_key):
         wanted = key(name)
         matches = [other for other in names if key(other) == wanted]
         if len(matches) == 1:
@@ -111,6 +111,6 @@ def _name_key(name: str) -> str:
     return _SPACE_BESIDE_SIGN.sub("", fold_case(tidy(name.replace("_", " "))))
 
 
-def _unaccented_key(name: str) -> str:
+def unaccented_key(name: str) -> str:
     """A database writes `YAS` for `Yaş`."""
     return _ACCENTS.sub("", unicodedata.normalize("NFD", _name_key(name)))

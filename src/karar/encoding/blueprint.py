@@ -13,6 +13,7 @@ from karar.columns.codebook import Codebook, Entry
 from karar.columns.tick_boxes import answer_column
 from karar.encoding.block import Block
 from karar.encoding.columns import Category, Number, Sparse, Text
+from karar.encoding.derivation import Derivation
 from karar.encoding.derived import (
     Bins,
     Coded,
@@ -49,6 +50,7 @@ class Blueprint(Memoised, frozen=True):
     unseen: UnseenRule | None = None  # a scorecard's, for the cells that training says nothing of
     estimates_gaps: bool = False  # whether the model scores a missing cell from the other columns
     random_intercepts: list[str] = field(default_factory=list)  # categories that have no terms
+    derivation: Derivation = Derivation()  # of the inputs that a raw table lacks, and of the target
 
     @cached_property
     def numbers(self) -> list[Number | DerivedNumber]:
@@ -110,7 +112,7 @@ class Blueprint(Memoised, frozen=True):
 
     def label(self, column: str) -> str:
         """What a reader is shown: the column's variable label, or else its name."""
-        return self.codebook[column].label or column
+        return self.codebook[column].label or self.derivation.codebook[column].label or column
 
     def term_label(self, term: str) -> str:
         """`smoke[yes]` as `Smoking[yes]`, where the column has such a label."""
@@ -148,6 +150,20 @@ class Blueprint(Memoised, frozen=True):
     @cached_property
     def source_columns(self) -> list[str]:
         return list(dict.fromkeys(map(self.source, self.required_columns)))
+
+    @cached_property
+    def raw_columns(self) -> list[str]:
+        """What a raw table needs to be scored."""
+        return self.derivation.raw_columns(self.source_columns)
+
+    @cached_property
+    def raw_codebook(self) -> Codebook:
+        return Codebook(self.codebook.columns | self.derivation.codebook.columns)
+
+    @cached_property
+    def own_columns(self) -> list[str]:
+        """Those of X that no formula added."""
+        return [name for name in self.table_columns if not self.codebook[name].formula]
 
     def lacking(self, names: Collection[str]) -> list[str]:
         """The columns that a table needs beside these. It may have the boxes for their list."""
@@ -265,6 +281,7 @@ class Blueprint(Memoised, frozen=True):
             raise ValueError("unknown columns")
         if len(self.random_positions) != len(self.random_intercepts):
             raise ValueError("random intercepts need categories")
+        self.derivation.check()
         special = {number.name: number.special for number in self.input_numbers}
         for coded in self.derived:
             if isinstance(coded, Bins | Special) and coded.special != special[coded.column]:

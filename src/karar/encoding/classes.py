@@ -18,10 +18,10 @@ from karar.columns.conventions import (
     unknown_classes,
 )
 from karar.columns.labels import bare_key, label_text
+from karar.columns.matching import Matcher
 from karar.columns.missing_words import is_missing_word
 from karar.columns.spellings import usual_spellings
 from karar.encoding.code_rule import special_codes
-from karar.encoding.matching import Matcher
 from karar.encoding.tails import Tails
 from karar.encoding.target import EventReason, Label, Target
 from karar.limits import MAX_CLASSES

@@ -13,8 +13,8 @@ from scipy import sparse
 
 from karar.columns.codebook import MAX_SPECIAL_CODES
 from karar.columns.labels import fold_case, label_text
+from karar.columns.matching import Matcher
 from karar.columns.missing_words import is_blank
-from karar.encoding.matching import Matcher
 from karar.encoding.special import tagged
 from karar.frames.adapters import Factor
 from karar.limits import MAX_LEVELS

@@ -5,8 +5,9 @@ A numeric feature is NaN wherever an input is unknown, so it adds no evidence th
 
 import math
 from bisect import bisect_right
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise, product
+from operator import add, mul
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +16,8 @@ from msgspec import Struct
 from karar.columns.labels import label_text
 from karar.encoding.columns import Category
 from karar.encoding.special import is_missing, tags
+from karar.formulas.evaluation import evaluated
+from karar.formulas.program import Builder, Expression, Program
 from karar.numerics.arrays import Floats, Ints
 
 QUANTITY = "quantity"  # the level of the values that are not special codes
@@ -30,6 +33,20 @@ class Inputs(Protocol):
 
 class Derived(Struct, frozen=True, dict=True, tag_field="kind"):
     pass
+
+
+class Computed(Derived, frozen=True):
+    """A number whose one formula serves NumPy, SQL and the calculator."""
+
+    def formula(self, build: Builder) -> Expression:
+        raise NotImplementedError
+
+    @cached_property
+    def program(self) -> Program:
+        return (build := Builder()).program(self.formula(build))
+
+    def values(self, inputs: Inputs) -> Floats:
+        return evaluated(self.program, inputs.number)[0]
 
 
 class MissingIndicator(Derived, frozen=True, tag="gap"):
@@ -68,7 +85,7 @@ class Level(Struct, frozen=True):
     level: str
 
 
-class Product(Derived, frozen=True, tag="product"):
+class Product(Computed, frozen=True, tag="product"):
     """A monomial, or a number within one level of a category."""
 
     factors: list[Power]
@@ -84,11 +101,13 @@ class Product(Derived, frozen=True, tag="product"):
         names = [factor.column for factor in self.factors]
         return tuple(self._with_level(names, self.within.column if self.within else None))
 
+    def formula(self, build: Builder) -> Expression:
+        """Without the level."""
+        standard = ((f.degree, (build.cell(f.column) - f.centre) / f.scale) for f in self.factors)
+        return reduce(mul, (x if degree == 1 else x**degree for degree, x in standard))
+
     def values(self, inputs: Inputs) -> Floats:
-        result = np.ones(1)
-        for factor in self.factors:
-            standard = (inputs.number(factor.column) - factor.centre) / factor.scale
-            result = result * standard**factor.degree
+        result = super().values(inputs)
         if self.within:
             levels, codes = (
                 inputs.category(self.within.column).levels,
@@ -118,7 +137,7 @@ class Product(Derived, frozen=True, tag="product"):
         return names if level is None else [level, *names] if self.level_first else [*names, level]
 
 
-class SplineBasis(Derived, frozen=True, tag="bend"):
+class SplineBasis(Computed, frozen=True, tag="bend"):
     """One of the terms that, with x itself, span the natural cubic splines on some knots.
 
     With d(t) = ((x − t)₊³ − (x − last)₊³) / (last − t), it is (d(knot) − d(penultimate)) / span²
@@ -140,19 +159,19 @@ class SplineBasis(Derived, frozen=True, tag="bend"):
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
 
-    def values(self, inputs: Inputs) -> Floats:
-        x = inputs.number(self.column)
+    def formula(self, build: Builder) -> Expression:
+        x = build.cell(self.column)
         # Far out, the cubes would cancel; the line that they leave is added on its own.
-        inside, beyond = np.minimum(x, self.last), np.maximum(x - self.last, 0) / self.span
+        inside, beyond = x.to("min", self.last), (x - self.last).to("max", 0) / self.span
 
-        def d(knot: float) -> Floats:
+        def d(knot: float) -> Expression:
             reach = (self.last - knot) / self.span
-            return np.maximum((inside - knot) / self.span, 0) ** 3 / reach + 3 * reach * beyond
+            return ((inside - knot) / self.span).to("max", 0) ** 3 / reach + 3 * reach * beyond
 
         return d(self.knot) - d(self.penultimate)
 
 
-class Radial(Derived, frozen=True, tag="radial"):
+class Radial(Computed, frozen=True, tag="radial"):
     """exp(−½ Σ ((x − centre) / width)²)"""
 
     inputs: list[str]
@@ -168,9 +187,10 @@ class Radial(Derived, frozen=True, tag="radial"):
     def columns(self) -> tuple[str, ...]:
         return tuple(self.inputs)
 
-    def values(self, inputs: Inputs) -> Floats:
+    def formula(self, build: Builder) -> Expression:
         axes = zip(self.inputs, self.centre, self.widths, strict=True)
-        return np.exp(-0.5 * sum(((inputs.number(name) - c) / w) ** 2 for name, c, w in axes))
+        squares = (((build.cell(name) - c) / w) ** 2 for name, c, w in axes)
+        return (-0.5 * reduce(add, squares)).exponential()
 
 
 class Coded(Derived, frozen=True):

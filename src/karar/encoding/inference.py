@@ -21,6 +21,7 @@ from karar.columns.inferred_type import FEW_VALUES, InferredType, are_named_code
 from karar.columns.integers import Integers
 from karar.columns.labels import label_text
 from karar.columns.level_order import as_listed
+from karar.columns.matching import Matcher
 from karar.columns.measures import Measure, with_annotated_numbers
 from karar.columns.missing_words import is_blank, is_missing_word
 from karar.columns.periods import are_periods
@@ -36,7 +37,6 @@ from karar.columns.tick_boxes import (
 from karar.columns.units import DATE, DAYS, sizes
 from karar.encoding.blueprint import InputColumn
 from karar.encoding.columns import Category, Number, Text
-from karar.encoding.matching import Matcher
 from karar.encoding.survey import Survey, Tally
 from karar.frames.adapters import ColumnType, Kind
 from karar.limits import MAX_LEVELS, MAX_WORDS

@@ -7,6 +7,7 @@ import numpy as np
 from karar.columns.cell_values import annotated_number, number_and_unit
 from karar.columns.codebook import Entry, missing_numbers
 from karar.columns.dates import EXCEL_1970
+from karar.columns.matching import Matcher
 from karar.columns.numerals import NumeralStyle
 from karar.columns.units import (
     DATE,
@@ -18,7 +19,6 @@ from karar.columns.units import (
     unit_in_name,
 )
 from karar.encoding.columns import Number, Span
-from karar.encoding.matching import Matcher
 from karar.frames.adapters import (
     Column,
     Factor,

@@ -10,7 +10,7 @@ from msgspec import Struct
 from karar.columns.codebook import Entry
 from karar.columns.conventions import unknown_classes
 from karar.columns.labels import bare_key, label_text
-from karar.encoding.matching import Matcher
+from karar.columns.matching import Matcher
 from karar.frames.adapters import Factor
 from karar.messages import KararError, say
 from karar.messages.wording import number

@@ -1,9 +1,9 @@
-"""What an export must know of a level's spellings, to match cells as `encoding.matching` does."""
+"""What an export must know of a level's spellings, to match cells as `columns.matching` does."""
 
 from collections.abc import Sequence
 
+from karar.columns.matching import Matcher
 from karar.encoding.columns import Category
-from karar.encoding.matching import Matcher
 from karar.messages import Note
 from karar.messages.tables import SpellingsMerged
 

@@ -1,7 +1,7 @@
 """What the user says about a file, and how it turned out to be written."""
 
 import codecs
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 from operator import methodcaller
@@ -11,13 +11,13 @@ from karar.columns.codebook import Codebook
 from karar.columns.dates import DateOrder
 from karar.disk.inputs import Format
 from karar.execution.batches import Batches
-from karar.files.conditions import Where, condition_texts, parsed
 from karar.messages import KararError, say
 from karar.messages.document import Facts, Section
 from karar.messages.options import check_choice, check_count
 from karar.messages.wording import option
 
 InputKind = Literal["number", "category", "text"]
+Where = str | Sequence[str] | None
 
 _FORMAT_NAMES = {
     "csv": "CSV",
@@ -50,8 +50,9 @@ class Overrides:
     where: Where = None
 
     def __post_init__(self) -> None:
-        for text in condition_texts(self.where):
-            parsed(text)
+        texts = [self.where] if isinstance(self.where, str | None) else self.where
+        if not (isinstance(texts, Sequence) and all(isinstance(t, str | None) for t in texts)):
+            raise KararError("`where=` takes conditions as text, such as 'age >= 65'.")
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
@@ -75,6 +76,10 @@ class Overrides:
             check_choice(option("date_order"), self.date_order, ("dmy", "mdy"))
         if self.header_row is not None:
             check_count(option("header_row"), self.header_row, 0, MAX_HEADER_ROW)
+
+    @property
+    def conditions(self) -> list[str]:
+        return [self.where] if isinstance(self.where, str) else list(self.where or ())
 
     def check_apply_to(self, file_format: Format, path: str) -> None:
         for name in (given.name for given in fields(self)):

@@ -36,9 +36,12 @@ def _keeping_meaning(method: Callable[..., Any], *, computes: bool) -> Callable[
             return result
         reading = self.reading
         if computes:
-            known = {*reading.codebook.columns, *reading.declared.columns}
+            known = {*reading.codebook.columns, *reading.declared.columns}.union(
+                *reading.made.values()
+            )
             shared = known.intersection(self.columns, result.columns)
-            reading = reading.of_columns({n for n in shared if result[n].equals(self[n])})
+            same = {name for name in shared if result[name].equals(self[name])}
+            reading = reading.of_columns(same, shared - same)
         return DescribedFrame.of(result, reading)
 
     return described

@@ -1,5 +1,6 @@
 """A run of consecutive rows of a table, as the user gave them."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,7 @@ class Part:
     matrix: Any = None
     matrix_names: Sequence[str] = ()
     units: Mapping[str, str] = field(default_factory=dict)  # that the columns' file showed
+    faults: Counter[Any] = field(default_factory=Counter)  # of the formulas that made its columns
     _factors: dict[str, Factor] = field(default_factory=dict, init=False)
 
     @classmethod

@@ -93,7 +93,7 @@ class Classifier(ClassifierSettings, Learner[M]):
         """
         if y is None:
             raise NoTarget
-        return self.fit_dataset(Dataset.of(X, y, sample_weight))
+        return self.fit_dataset(self.training_data(X, y, sample_weight))
 
     def fit_for_event(self, data: Dataset, settled: Target) -> Self:
         """Fit with the event of a target that was settled beforehand, keeping its reason."""

@@ -1,6 +1,6 @@
 """What every model does the same way: take a table, keep a record, score rows, save."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from karar.columns.codebook import CodebookLike
+from karar.columns.codebook import CodebookLike, listed
 from karar.disk.atomic import PathLike
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
@@ -30,6 +30,7 @@ from karar.models.ledger import LedgerModel
 from karar.numerics.arrays import Floats
 from karar.numerics.threads import serial_blas
 from karar.passes.dataset import Dataset
+from karar.passes.deriving import derived_dataset
 from karar.passes.one_row import RowEncoder, lone_row
 from karar.passes.preparation import prepare
 from karar.passes.scoring import score
@@ -49,6 +50,8 @@ class Learner(LearnerSettings, Generic[M]):
     ----------
     codebook : Codebook, dict or path
         What the columns mean, where karar should not infer it. See `karar.codebook`.
+    features, exclude : [columns]
+        Use only these columns, or all but these. They may name derived variables.
     weight_kind : "auto", "frequency" or "sampling"
         Whether the weights count rows, or undo the way that the rows were sampled.
     """
@@ -58,6 +61,8 @@ class Learner(LearnerSettings, Generic[M]):
     traits: ClassVar[Traits] = Traits()
     class_of = staticmethod(registry.class_of)  # a public class gives public classes
     codebook: CodebookLike = None
+    features: Sequence[str] | None = None
+    exclude: Sequence[str] | None = None
 
     if TYPE_CHECKING:  # it is no setting, and so no field
         record_: Record[M] = field(init=False)
@@ -71,6 +76,21 @@ class Learner(LearnerSettings, Generic[M]):
     def recipe(self) -> Recipe:
         """What it asks of its rows."""
         raise NotImplementedError
+
+    def full_recipe(self) -> Recipe:
+        """With the columns that the user chose."""
+        if self.features is None and self.exclude is None:
+            return self.recipe()
+        features, exclude = (
+            _column_names(name, getattr(self, name)) for name in ("features", "exclude")
+        )
+        return replace(
+            self.recipe(), features=features, exclude=exclude or (), insists=features is not None
+        )
+
+    def training_data(self, X: Any, y: Any = None, sample_weight: Any = None) -> Dataset:
+        """With the variables that its codebook derives."""
+        return derived_dataset(X, y, sample_weight, codebook=self.codebook)
 
     def learn(self, training: Training) -> M:
         raise NotImplementedError
@@ -93,7 +113,7 @@ class Learner(LearnerSettings, Generic[M]):
     def _training(self, data: Dataset, recipe: Recipe | None = None) -> Training:
         check_weight_kind(self.weight_kind)
         self._check_density(data)
-        recipe = recipe or self.recipe()
+        recipe, data = recipe or self.full_recipe(), self.training_data(data)
         kind = self.weight_kind if recipe.weight_kind == "auto" else recipe.weight_kind
         return prepare(data, replace(recipe, codebook=self.codebook, weight_kind=kind))
 
@@ -112,9 +132,13 @@ class Learner(LearnerSettings, Generic[M]):
     def _baseline_proba(self, model: M, sample: Block) -> Floats | None:
         return model.proba(sample)
 
-    def dataset(self, X: Any, y: Any = None, sample_weight: Any = None) -> Dataset:
-        """Rows for the fitted model to score."""
-        data = Dataset.for_model(self.fitted.blueprint, type(self).__name__, X, y, sample_weight)
+    def dataset(
+        self, X: Any, y: Any = None, sample_weight: Any = None, codebook: CodebookLike = None
+    ) -> Dataset:
+        """Rows for the fitted model to score. `codebook` describes this table."""
+        data = Dataset.for_model(
+            self.fitted.blueprint, type(self).__name__, X, y, sample_weight, codebook
+        )
         self._check_density(data)
         return data
 
@@ -159,13 +183,13 @@ class Learner(LearnerSettings, Generic[M]):
 
     @property
     def n_features_in_(self) -> int:
-        return len(self.fitted.blueprint.table_columns)
+        return len(self.fitted.blueprint.own_columns)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         if not self.fitted.blueprint.named:
             raise AttributeError("feature_names_in_ exists only after fitting on named columns")
-        return np.array(self.fitted.blueprint.table_columns, object)
+        return np.array(self.fitted.blueprint.own_columns, object)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, in the order of `classes_`."""
@@ -221,6 +245,14 @@ def decision_frame(labels: list[Any], names: list[str], proba: Floats, chosen: A
 def picked(values: pl.Series, positions: Any) -> pl.Series:
     """`gather`, which for one row would take as long as the scoring."""
     return values.slice(int(positions[0]), 1) if len(positions) == 1 else values.gather(positions)
+
+
+def _column_names(option: str, given: Any) -> list[str] | None:
+    if given is None:
+        return None
+    if not isinstance(given, Iterable) or not all(isinstance(name, str) for name in listed(given)):
+        raise KararError("{option} takes a list of columns' names.", option=option)
+    return listed(given)
 
 
 def _row_encoder(blueprint: Blueprint) -> RowEncoder:

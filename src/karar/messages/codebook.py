@@ -51,16 +51,24 @@ class PossibleSlips(Question, Note, key="possible-slips"):
     text = counted(
         "In {column!r}, {values:,.12g} lies far from all other values, which run from {low} to "
         "{high}, and can change the result. It was used as it stands. If it is a typing slip, "
-        "mend the cell.",
+        "recode it.",
         "In {column!r}, {values:,.12g} lie far from all other values, which run from {low} to "
         "{high}, and can change the result. They were used as they stand. If they are typing "
-        "slips, mend the cells.",
+        "slips, recode them.",
         "values",
     )
 
     @property
     def choices(self) -> list[Choice]:
-        return readings(self.column, self.values, "real", "missing")
+        """A lost decimal mark is offered if it alone would bring each value among the others."""
+        choices, mended = readings(self.column, self.values, "real", "missing"), {}
+        for value in self.values:
+            moved = (float(f"{value * 10.0**k:.12g}") for k in range(-6, 7))
+            if len(fits := [x for x in moved if self.low <= x <= self.high]) != 1 or not value:
+                return choices
+            mended[f"{value:.15g}"] = f"{fits[0]:.15g}"
+        meant = say("{values:,.12g} was meant", values=[*map(float, mended.values())])
+        return [*choices, entry(meant, self.column, recode=mended)]
 
 
 class CodesNotFound(Note, key="codes-not-found"):

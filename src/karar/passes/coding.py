@@ -11,13 +11,13 @@ from msgspec import structs
 
 from karar.columns.codebook import Codebook, Entry, missing_numbers
 from karar.columns.labels import label_text
+from karar.columns.matching import Matcher
 from karar.columns.periods import FIRST_STAMP, are_stamps
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.class_statistics import ClassStatistics
 from karar.encoding.code_rule import MIN_ROWS, ZERO_REACH, may_have_codes, special_codes
 from karar.encoding.derived import Special
-from karar.encoding.matching import Matcher
 from karar.encoding.slip_rule import may_have_slips, slips
 from karar.encoding.tails import Tails, tails_of
 from karar.frames.adapters import as_numbers, holds_text

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from karar.columns.codebook import CodebookLike, declared_for
-from karar.columns.labels import find_column, match_column
+from karar.columns.labels import find_column, match_column, named_in
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
+from karar.encoding.derivation import Derivation
 from karar.encoding.roles import Roles
 from karar.encoding.weights import looks_aggregated, named_like_counts
 from karar.frames.adapters import Factor, as_numbers, frame_of_records, is_frame, same_column
@@ -20,6 +21,7 @@ from karar.frames.parts import Part
 from karar.messages import note
 from karar.messages.encoding import ColumnsByPosition, NotATable, WrongWidth
 from karar.numerics.arrays import Floats, Ints
+from karar.passes.computing import computed, for_scoring
 from karar.passes.memory import InMemory, spans, table_in_memory
 from karar.passes.scan import is_large, large_table
 from karar.passes.source import Table
@@ -35,6 +37,7 @@ class Dataset:
     table: Table
     columns: Mapping[str, str] = field(default_factory=dict)  # by argument, such as "y"
     arrays: Mapping[str, Any] = field(default_factory=dict)  # as they were given, by column
+    derivation: Derivation = Derivation()  # of the model that is to score it  # noqa: RUF009
 
     @classmethod
     def of(
@@ -45,10 +48,14 @@ class Dataset:
         others: Mapping[str, Any] | None = None,
         names: Sequence[str] | None = None,
         reserved: Collection[str] = (),
+        completed: Callable[["Dataset"], "Dataset"] = lambda data: data,
     ) -> "Dataset":
-        """Each argument is a column's name or has a value for each row. `names` renames X's."""
+        """Each argument is a column's name or has a value for each row. `names` renames X's.
+
+        `completed` adds derived variables, which an argument may name.
+        """
         if isinstance(X, Dataset):
-            return X
+            return completed(X)
         if not is_large(X):
             X = frame_or_array(X)
             y = same_column(X, y) or _flat(y)
@@ -59,6 +66,7 @@ class Dataset:
                 columns[argument] = cls.free_name(argument, [*(names or _names(X)), *reserved])
                 arrays[columns[argument]] = values
         table = (large_table if is_large(X) else table_in_memory)(X, arrays, names)
+        table = completed(cls(table, columns, arrays)).table
         for argument, name in given.items():
             if isinstance(name, str):
                 columns[argument] = find_column(name, (n for n in table.schema if n not in arrays))
@@ -66,19 +74,43 @@ class Dataset:
 
     @classmethod
     def for_model(
-        cls, blueprint: Blueprint, model: str, X: Any, y: Any = None, sample_weight: Any = None
+        cls,
+        blueprint: Blueprint,
+        model: str,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        codebook: CodebookLike = None,
     ) -> "Dataset":
         """Columns match by name; by position only where the model or X has no names."""
-        expected = blueprint.table_columns
-        data = cls.of(X, y, sample_weight, reserved=expected)
+        expected, derivation = blueprint.own_columns, blueprint.derivation
+        named_too = [name for name in (y, sample_weight) if isinstance(name, str)]
+
+        def completed(data: Dataset) -> Dataset:
+            data = data.described_by(codebook)
+            if not derivation.steps or not (data.table.named or data.given_names == expected):
+                return data
+            wanted = [*blueprint.required_columns, *named_in(named_too, [*derivation.step])]
+            return replace(data, derivation=derivation).with_variables(wanted)
+
+        given = partial(cls.of, X, y, sample_weight, completed=completed)
+        data = replace(given(reserved=blueprint.table_columns), derivation=derivation)
         found, named = data.given_names, data.table.named
         if named and (blueprint.named or set(expected) <= set(found)):
             return data
+        found = [name for name in found if name in expected or name not in data.table.reading.made]
         if len(found) != len(expected):
             raise WrongWidth(columns=len(found), expected=len(expected), model=model)
         if named != blueprint.named:
             note(ColumnsByPosition(columns=list(found if named else expected)))
-        return data if found == expected else cls.of(X, y, sample_weight, names=expected)
+        return data if found == expected else given(names=expected)
+
+    def with_variables(self, wanted: Iterable[str], optional: Iterable[str] = ()) -> "Dataset":
+        """With these of the model's derived variables; the `optional` ones if it can have them."""
+        if not self.derivation.steps:
+            return self
+        computation = for_scoring(self.table, self.derivation, [*wanted], [*optional])
+        return replace(self, table=computed(self.table, computation))
 
     @staticmethod
     def free_name(name: str, taken: Sequence[str]) -> str:
@@ -121,8 +153,11 @@ class Dataset:
 
     def or_target(self, name: str | None) -> "Dataset":
         """Without a `y`, the column of this name is the target, if there is one."""
-        found = name and not self.target and match_column(name, self.given_names)
-        return replace(self, columns={**self.columns, "y": found}) if found else self
+        if not name or self.target:
+            return self
+        data = self.with_variables((), [name])
+        found = match_column(name, data.given_names)
+        return replace(data, columns={**self.columns, "y": found}) if found else self
 
     def described_by(self, codebook: CodebookLike) -> "Dataset":
         """With what the user says of the columns over what their file said."""

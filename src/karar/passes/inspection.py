@@ -10,13 +10,13 @@ from karar.columns.codebook import Codebook, Entry, saved_codebook
 from karar.columns.labels import label_text
 from karar.columns.units import DATE
 from karar.encoding.columns import Category, Number
-from karar.files.reading import read
 from karar.frames.adapters import Kind
 from karar.messages import Note, Question, recording
 from karar.messages.codebook import PeriodsSkipped
 from karar.messages.encoding import DatesSkipped, NoFeatures
-from karar.passes.dataset import Dataset
+from karar.passes.deriving import derived_dataset
 from karar.passes.preparation import prepare
+from karar.passes.reading import read
 from karar.passes.training import Recipe
 
 
@@ -39,7 +39,7 @@ def inferred_codebook(
     data: Any, declared: Mapping[str, Entry] | None = None
 ) -> tuple[Codebook, list[Note]]:
     """Every column's kind, codes and reference as a fit would find them, and its questions."""
-    dataset = Dataset.of(data)
+    dataset = derived_dataset(data)
     table = dataset.table
     book, inputs = table.codebook.overruled_by(declared or {}), {}
     with recording() as notes:

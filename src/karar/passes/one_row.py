@@ -14,6 +14,7 @@ import numpy as np
 
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
+from karar.encoding.derivation import Computation, note_faults
 from karar.frames.adapters import Column, Factor, as_column, as_numbers, frame_of_records
 from karar.frames.parts import Part
 from karar.numerics.arrays import constant
@@ -56,7 +57,9 @@ class RowEncoder:
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
-        self.required = frozenset(blueprint.required_columns)
+        derivation, inputs = blueprint.derivation, blueprint.required_columns
+        self.required = frozenset(derivation.raw_columns(inputs))
+        self.computation = Computation.of(derivation, inputs, self.required)
         self.numbers = [number.name for number in blueprint.input_numbers]
         entries = {name: blueprint.codebook[name] for name in self.numbers}
         self.described = {name for name, entry in entries.items() if entry.unit or entry.missing}
@@ -73,6 +76,8 @@ class RowEncoder:
         blueprint = self.blueprint
         if blueprint.texts or not (blueprint.named and self.required <= row.keys()):
             return None
+        if self.computation.steps:
+            row = row | self._variables(row)
         codes: list[Any] = list(map(dict.get, self.codes, map(row.get, self.categories)))
         is_usual = None not in codes
         if not is_usual:
@@ -93,6 +98,14 @@ class RowEncoder:
         if not (is_usual and all(map(le, self.lows, x)) and all(map(le, x, self.highs))):
             unknowns_in(blueprint, block, part).announce(blueprint)
         return block, part
+
+    def _variables(self, row: dict[str, Any]) -> dict[str, Any]:
+        columns, faults = self.computation.columns(Part(0, 1, RowColumns(row, {})))
+        note_faults(faults)
+        return {
+            name: [*x.values, None][x.codes[0]] if isinstance(x, Factor) else x.item()
+            for name, x in columns.items()
+        }
 
     def _numbers(self, row: dict[str, Any]) -> tuple[Part, list[Any]]:
         """Text, dates and columns that have a unit or missing codes go the way of a table's."""

@@ -10,19 +10,21 @@ from msgspec import structs
 from karar.columns.codebook import (
     Codebook,
     Entry,
+    Reading,
     as_codebook,
     declared_for,
     with_declared,
 )
-from karar.columns.labels import find_column, label_text
+from karar.columns.labels import find_column, label_text, named_in
+from karar.columns.matching import Matcher
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint, InputColumn
 from karar.encoding.class_statistics import ClassStatistics
 from karar.encoding.classes import learn_target, missing_labels
 from karar.encoding.columns import Category, Number, Sparse
+from karar.encoding.derivation import Derivation
 from karar.encoding.derived import MissingIndicator
 from karar.encoding.inference import infer_inputs, named_codes
-from karar.encoding.matching import Matcher
 from karar.encoding.references import with_references
 from karar.encoding.roles import Roles, Subject
 from karar.encoding.survey import Survey
@@ -39,6 +41,7 @@ from karar.frames.adapters import ColumnType, Kind
 from karar.messages import KararError, announce, note, recording
 from karar.messages import encoding as said
 from karar.messages.codebook import LabelsReadAsMissing, PeriodsSkipped
+from karar.passes.chosen_columns import with_chosen_columns
 from karar.passes.coding import find_special_codes, note_unmatched_codes, numbered_periods
 from karar.passes.cohort import Cohort
 from karar.passes.dataset import Dataset
@@ -76,6 +79,7 @@ def prepare(data: Dataset, recipe: Recipe) -> Training:
         texts = [n for n in table.schema if codebook[n].kind == "text" and n not in named]
         terms += [TextTerm(tuple(texts))] if texts else []
     recipe = replace(recipe, terms=terms, offset=offset, codebook=codebook, event=event)
+    recipe = with_chosen_columns(recipe, data)
     _refuse_double_roles([target, weight, offset, cluster], terms)
     asked = {*(recipe.features or ()), *(name for term in terms for name in term.columns)}
     taken = {target, weight, offset, *asked}
@@ -125,6 +129,20 @@ def prepare(data: Dataset, recipe: Recipe) -> Training:
     return training.expanded(blueprint)
 
 
+def learned_column(table: Table, name: str, entry: Entry) -> tuple[Number | Category, Entry]:
+    """One column as a model would take it, with its unit and its codes."""
+    reading, book = Reading(notes=(), marks=table.reading.marks), Codebook({name: entry})
+    alone = Table(table.parts_for([name]), {name: table.schema[name]}, table.named, False, reading)
+    training = _encoded(alone, Roles(), Recipe(features=[name], insists=True, codebook=book))
+    statistics = training.statistics
+    blueprint, _ = find_special_codes(training.blueprint, statistics, training.rows, Codebook())
+    column = statistics.spanned(blueprint).inputs[0]
+    if column.name != name:  # tick boxes
+        return learned_column(table, name, structs.replace(entry, kind="category"))
+    assert isinstance(column, Number | Category)
+    return column, blueprint.codebook[name]
+
+
 def _random_intercepts(training: Training, recipe: Recipe) -> list[str]:
     blueprint, statistics = training.blueprint, training.statistics
     asked = asked_columns(blueprint, statistics, random_columns(recipe.terms))
@@ -137,16 +155,13 @@ def _random_intercepts(training: Training, recipe: Recipe) -> list[str]:
     if recipe.random_intercepts != "thin":
         return asked
     plain = {column for term in recipe.terms for column in term.columns}
-    names = [column.name for column in blueprint.inputs]
-    plain |= {find_column(name, names) for name in recipe.references}
+    plain |= named_in(recipe.references, [column.name for column in blueprint.inputs])
     return training.with_thin_columns(asked, plain)
 
 
 def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
     others = (roles.target, roles.weight, roles.cluster, *table.reading.keys)
     table_columns = [name for name in table.schema if name not in others]
-    if recipe.features is not None:
-        table_columns = [name for name in table_columns if name in recipe.features]
     texts = [c for term in recipe.terms if isinstance(term, TextTerm) for c in term.columns]
     if texts and not recipe.counts:
         raise KararError(
@@ -157,8 +172,14 @@ def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
     asked = [column for term in recipe.terms for column in term.columns]
     if roles.complete_in is not None:
         asked = roles.complete_in.source_columns
-    names = [name for name in table_columns if name != recipe.offset]
-    book, roles, survey = _surveyed(table, roles, as_codebook(recipe.codebook), names, asked, texts)
+    chosen = {*(table_columns if recipe.features is None else recipe.features), *asked}
+    names = [n for n in table_columns if n in chosen and n not in (recipe.offset, *recipe.exclude)]
+    book = as_codebook(recipe.codebook)
+    if recipe.insists:
+        idle = (name for name in names if book[name].kind in ("unused", "date"))
+        book = Codebook(book.columns | {n: structs.replace(book[n], kind=None) for n in idle})
+    book, roles, survey = _surveyed(table, roles, book, names, asked, texts)
+    asked = [*asked, *names] if recipe.insists else asked
     for reason, message in (
         ("unlabelled", said.UnlabelledRows),
         ("incomplete", said.IncompleteRows),
@@ -181,12 +202,19 @@ def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
     inputs, target = with_references(inputs, target, recipe.references)
     described = {*(column.name for column in inputs), roles.target}
     described |= {name for name in names if book[name].kind == "answers"}
+    jobs = (*described, roles.weight, roles.cluster, recipe.offset)
+    derivation = (table.reading.derivation or Derivation()).only(table.reading.made.keys() & jobs)
+    described |= {*derivation.step, *table.reading.made.keys() & table_columns}
     entries = {
         n: structs.replace(e, spellings=None) for n, e in book.columns.items() if n in described
     }
+    for name in entries.keys() - derivation.step.keys() - table.reading.made.keys():
+        entries[name] = structs.replace(entries[name], formula=None, recode=None)
     said_of = (n for n, entry in book.columns.items() if entry.subject is not None)
     book = Codebook({name: Entry(subject=book[name].subject) for name in said_of} | entries)
-    blueprint = Blueprint(inputs, table_columns, table.named, [], recipe.offset, book)
+    blueprint = Blueprint(
+        inputs, table_columns, table.named, [], recipe.offset, book, derivation=derivation
+    )
     rows = table.parts.map(partial(roles.training_block, blueprint, target))
     groups = 1 if target is None else len(target.classes) + recipe.keep_unlabelled
     statistics = rows.total(partial(ClassStatistics.of, blueprint, groups))

@@ -1,28 +1,22 @@
 """Tables that stay on disk, or on a cluster."""
 
 import operator
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from karar.columns.codebook import CodebookLike, Reading
-from karar.columns.dates import DateOrder
+from karar.columns.codebook import Reading
 from karar.columns.labels import find_column
-from karar.disk.atomic import PathLike
 from karar.execution.batches import Batches, kept_batch, unchanged
 from karar.execution.spill import Threads
-from karar.execution.workers import Job, Workers
-from karar.files.conditions import Where
-from karar.files.form import Overrides
-from karar.files.missing_codes import MissingCodes
-from karar.files.reading import Declared, TypedCells, read_as_named
+from karar.execution.workers import Job
+from karar.files.typed_cells import TypedCells
 from karar.frames.adapters import polars_type
 from karar.frames.described import DescribedFrame
-from karar.messages import KararError, say
+from karar.messages import say
 from karar.messages.options import check_count
 from karar.messages.progress import activity
 from karar.messages.streaming import ArrayBesideScan
@@ -84,48 +78,6 @@ class Scan(Table):
         return DescribedFrame.of(sample_of(self.batches, rows, seed), self.reading)
 
 
-def scan(
-    path: PathLike | pl.LazyFrame,
-    *,
-    client: Any = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    date_order: DateOrder | None = None,
-    header_row: int | None = None,
-    categorical: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-    text: Iterable[str] = (),
-    missing_codes: MissingCodes = None,
-    codebook: CodebookLike = None,
-    where: Where = None,
-) -> Scan:
-    """Open CSV or Parquet files of any size, to fit or score in bounded memory.
-
-    The files are read by the rules of `karar.read`, whose options these are. Give the result to
-    a model as `X`, with `y` and `sample_weight` as column names.
-
-    Parameters
-    ----------
-    path : A file, a glob of files with the same columns, or a Polars LazyFrame.
-    client : A `dask.distributed.Client`, whose workers then read the files and do the work.
-    """
-    overrides = Overrides(None, encoding, separator, decimal, date_order, header_row, where)
-    if isinstance(path, pl.LazyFrame):
-        named: dict[str, Any] = {"categorical": categorical, "numeric": numeric, "text": text}
-        named |= {"missing_codes": missing_codes, "codebook": codebook}
-        for name, value in {"client": client, **asdict(overrides), **named}.items():
-            if value not in (None, (), []):
-                raise KararError(
-                    "{option} applies to files, not to a frame. Leave it out.", option=name
-                )
-        return _scan_query(path)
-    with activity(say("Reading")):
-        workers = _workers(client)
-        declared = Declared(categorical, numeric, text, missing_codes, codebook)
-        return scan_of(read_as_named(path, overrides, declared, workers))
-
-
 def scan_of(table: TypedCells) -> Scan:
     """Parquet is read afresh for each pass. Text costs more to type, so that is done once."""
     with activity(say("Reading")):
@@ -151,7 +103,7 @@ def large_table(X: Any, beside: Mapping[str, Any], names: Sequence[str] | None) 
         return dask_table(X, beside, names)
     if beside:
         raise ArrayBesideScan(argument=next(iter(beside)))
-    table = _scan_query(X) if isinstance(X, pl.LazyFrame) else X
+    table = scan_of_query(X) if isinstance(X, pl.LazyFrame) else X
     if names is None or not isinstance(table, Scan):
         return table
     renamed = operator.methodcaller("rename", dict(zip(table.columns, names, strict=True)))
@@ -180,15 +132,7 @@ def _rows_at(positions: Ints, frame: pl.DataFrame) -> pl.DataFrame:
     return pl.read_ipc(copy.getvalue())
 
 
-def _workers(client: Any) -> Workers:
-    if client is None:
-        return Threads()
-    from karar.execution.cluster import Cluster
-
-    return Cluster(client)
-
-
-def _scan_query(query: pl.LazyFrame) -> Scan:
+def scan_of_query(query: pl.LazyFrame) -> Scan:
     """The query runs once, since another run may give other rows or another order."""
     blank, threads = query.clear().collect(), Threads()
     frames = query.collect_batches(chunk_size=max(QUERY_BATCH_CELLS // max(blank.width, 1), 1))

@@ -12,8 +12,8 @@ import polars as pl
 from karar.columns.labels import label_text, match_column
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
+from karar.encoding.derivation import Computation, Faults, note_faults
 from karar.encoding.special import is_missing
-from karar.execution.batches import Batches
 from karar.frames.parts import Part
 from karar.limits import MAX_MAGNITUDE
 from karar.messages import note
@@ -24,6 +24,8 @@ from karar.messages.scorecard import missing_note, unseen_note
 from karar.numerics.arrays import Floats, Ints
 from karar.numerics.jit import kernel
 from karar.numerics.threads import serial_blas
+from karar.passes.computing import for_scoring
+from karar.passes.scan import Scan
 from karar.passes.source import Table
 from karar.passes.streamed import parts_of
 
@@ -44,6 +46,7 @@ class Unknowns:
     examples: dict[str, list[str]] = field(default_factory=dict)
     unmatched_rows: int = 0
     far: Counter[str] = field(default_factory=Counter)  # numbers far outside the training range
+    faults: Faults = field(default_factory=Faults)
 
     def __add__(self, other: "Unknowns") -> "Unknowns":
         examples = {
@@ -56,9 +59,11 @@ class Unknowns:
             examples,
             self.unmatched_rows + other.unmatched_rows,
             self.far + other.far,
+            self.faults + other.faults,
         )
 
     def announce(self, blueprint: Blueprint) -> None:
+        note_faults(self.faults)
         for number in blueprint.input_numbers if self.far else ():
             if (rows := self.far[number.name]) and (span := number.span):
                 note(FarOutsideRange(column=number.name, rows=rows, low=span.low, high=span.high))
@@ -97,15 +102,16 @@ def score(
 
 def score_batches(
     blueprint: Blueprint,
-    batches: Batches,
-    units: Mapping[str, str],
+    rows: Scan,
     step: Callable[[Block, Part], pl.DataFrame],
     unmatched_rows: UnmatchedRows = None,
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Each batch beside its results, a few at a time. The notes come once, after the last."""
-    scorer = partial(
-        score_part, blueprint, renames(blueprint, batches.blank.schema), step, unmatched_rows
-    )
+    batches, units = rows.batches, rows.reading.units
+    computation = for_scoring(rows, blueprint.derivation, blueprint.required_columns, [])
+    schema = {**rows.schema, **{made.name: made.type for made in computation.steps}}
+    scorer = partial(score_part, blueprint, renames(blueprint, schema), step, unmatched_rows)
+    scorer = partial(_score_raw_part, computation, scorer) if computation.steps else scorer
     placed = zip(batches.jobs(), batches.first_rows, strict=True)
     jobs = [job.then(partial(_placed, first_row)) for job, first_row in placed]
     unknowns = Unknowns()
@@ -114,6 +120,14 @@ def score_batches(
             unknowns += scored.unknowns
             yield frame, pl.concat(scored.results)
     unknowns.announce(blueprint)
+
+
+def _score_raw_part(
+    computation: Computation, scorer: Callable[[Part], ScoredPiece[T]], part: Part
+) -> ScoredPiece[T]:
+    scored = scorer(part := computation.added_to(part))
+    scored.unknowns.faults = part.faults
+    return scored
 
 
 def _placed(first_row: int, frame: pl.DataFrame) -> tuple[int, pl.DataFrame]:

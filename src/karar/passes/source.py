@@ -37,6 +37,10 @@ class Source(ABC, Generic[T]):
     def map(self, change: Callable[[T], U]) -> "Source[U]":
         """A source of the changed pieces, which will be read many times."""
 
+    def changed(self, change: Callable[[T], U]) -> "Source[U]":
+        """Like `map`, for a change that costs less to repeat than to keep."""
+        return self.map(change)
+
     def sample(self: "Source[Block]", rows: int, seed: int = 0) -> Block:
         """The blocks' rows among so many drawn from the whole table, however it is cut up."""
         if rows >= self.table_rows:

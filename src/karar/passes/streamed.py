@@ -30,6 +30,10 @@ class Streamed(Source[T]):
         kept = self.workers.keeper()(self.jobs, partial(_changed, change))
         return Streamed(self.workers, [partition.job for partition in kept], self.table_rows)
 
+    def changed(self, change: Callable[[T], U]) -> "Streamed[U]":
+        jobs = [job.then(partial(_changed, change)) for job in self.jobs]
+        return Streamed(self.workers, jobs, self.table_rows)
+
 
 def parts_of(
     names: Sequence[str], first_row: int, frame: Any, units: Mapping[str, str] | None = None

@@ -46,6 +46,9 @@ class Recipe:
     references: Mapping[str, Any] = field(default_factory=dict)
     counts: bool = False  # whether it can use words and sparse matrices as they are
     features: Sequence[str] | None = None  # if given, other columns are passed over
+    exclude: Sequence[str] = ()
+    insists: bool = False  # whether the `features` are used even as dates or identifiers
+    predicts: bool = True  # so that what the target is derived from cannot be a feature
     keep_unlabelled: bool = False  # such rows then form one more group, after the classes
     min_classes: int = 2
     sampling_weights: bool = False  # whether the model's other settings say that they are

@@ -48,11 +48,14 @@ class Variables:
         event: Any,
         weight_kind: WeightKind,
         codebook: CodebookLike,
+        predicts: bool = True,
     ) -> "Variables":
         """The named columns in that order, or else all that a model would use."""
         check_weight_kind(weight_kind)
         recipe = Recipe(event=event, features=names, weight_kind=weight_kind, codebook=codebook)
-        training = prepare(data, replace(recipe, special_terms=False, min_classes=1))
+        training = prepare(
+            data, replace(recipe, special_terms=False, min_classes=1, predicts=predicts)
+        )
         blueprint, block = training.blueprint, training.rows.sample(training.rows.table_rows)
         found = {}
         for number, x in zip(blueprint.input_numbers, block.numbers.T, strict=True):

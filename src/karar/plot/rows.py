@@ -10,8 +10,8 @@ from scipy import sparse
 
 from karar.columns.codebook import Codebook
 from karar.columns.labels import find_column, label_text
+from karar.columns.matching import Matcher
 from karar.encoding.blueprint import Blueprint
-from karar.encoding.matching import Matcher
 from karar.encoding.quantities import quantities
 from karar.encoding.special import tagged
 from karar.frames.adapters import Column, ColumnType, Factor, Kind, as_column, as_numbers
@@ -20,6 +20,7 @@ from karar.learners.learner import Learner
 from karar.messages import KararError
 from karar.messages.options import check_count
 from karar.numerics.arrays import Floats, Ints, systematic_sample
+from karar.passes.computing import as_model_inputs
 from karar.passes.dataset import Dataset
 from karar.passes.scoring import in_model_terms, renames
 from karar.passes.source import Table
@@ -82,6 +83,7 @@ def sample_of(
     if isinstance(model, Learner):
         units = {name: table.reading.units.get(spelled) for name, spelled in used.items()}
         features = _as_learned(model.fitted.blueprint, features, units)
+        features = as_model_inputs(features, model.fitted.blueprint.derivation)
         codebook = model.fitted.blueprint.codebook
     return DrawnRows(features, labels, weights, rows, codebook)
 
@@ -114,7 +116,8 @@ def row_of(model: Learner[Any], X: Any, row: int) -> Any:
         return sparse.csr_array(X)[[row]]
     data = _dataset(model, X, None, None)
     check_count("row", row, 0, len(data) - 1)
-    return _frame(data.take(np.array([row])), _used_columns(model, data))
+    cells = _frame(data.take(np.array([row])), _used_columns(model, data))
+    return as_model_inputs(cells, model.fitted.blueprint.derivation)
 
 
 def _dataset(model: Any, X: Any, y: Any, weight: Any) -> Dataset:

@@ -15,6 +15,7 @@ from karar.learners.learner import Learner
 from karar.messages import KararError, recording, say
 from karar.messages.plot import NoNumbersToDraw
 from karar.numerics.arrays import Floats, Ints, ratio
+from karar.passes.computing import as_model_inputs
 from karar.plot.rows import DrawnRows, fitted_names
 
 MAX_GRID_CELLS = 8_000_000  # points × columns
@@ -72,7 +73,7 @@ class DrawnModel:
         """Scores whose largest is the decision, and any probabilities: both rows × classes."""
         if isinstance(self.model, Learner):
             with recording():  # the grid's rows are not the user's
-                logs = self.model.predict_log_proba(rows)
+                logs = self.model.predict_log_proba(self._as_fitted(rows))
             return self._tilted(np.maximum(logs, -1e9)), np.exp(logs)
         X, decisions = self._as_fitted(rows), self.decisions(rows)
         proba = self.model.predict_proba(X) if hasattr(self.model, "predict_proba") else None
@@ -93,7 +94,7 @@ class DrawnModel:
 
     def _as_fitted(self, rows: pl.DataFrame) -> Any:
         if isinstance(self.model, Learner):
-            return rows
+            return as_model_inputs(rows, self.model.fitted.blueprint.derivation)
         if fitted_names(self.model) is None:
             return rows.to_numpy()
         if not hasattr(self.given, "iloc"):

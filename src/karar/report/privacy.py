@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from karar.columns.identifiers import is_identifier, named_like_identifier
+from karar.encoding.columns import Category
 from karar.messages import Note
 from karar.messages.document import Grid, Section
 from karar.messages.report import FooterCounted, IdentifiersWithheld
@@ -21,9 +22,10 @@ def identifying_columns(record: Record[Any]) -> list[str]:
         for column, edges in zip(blueprint.input_numbers, deciles, strict=True)
         if named_like_identifier(column.name, largest=edges.max(initial=0)) and np.diff(edges).all()
     ]
+    sources = (c for c in blueprint.derivation.sources if isinstance(c, Category))
     return numbers + [
         c.name
-        for c in blueprint.input_categories
+        for c in {c.name: c for c in (*blueprint.input_categories, *sources)}.values()
         if is_identifier(c.name, rows=record.rows, distinct=len(c.levels), integer_range=None)
     ]
 

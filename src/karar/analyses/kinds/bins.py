@@ -49,6 +49,8 @@ class ScreenBins(Analysis, Targeted, ColumnOptions, WeightOptions, TableOptions)
         def document() -> Document:
             found = card.fitted.model.screening
             grid = replace(screening_grid(found, screening), title="")
-            return Document(say("Screening"), [*leak_warning(found), grid])
+            return Document(
+                say("Screening"), [*card.fitted.cohort.sections(), *leak_warning(found), grid]
+            )
 
         return Findings(document, lambda: screening)

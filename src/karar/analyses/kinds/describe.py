@@ -23,7 +23,7 @@ class Describe(SavesTable, ColumnOptions, WeightOptions, TableOptions):
     def work(self, run: Run) -> Findings:
         from karar.analyses.parts.training_table import training_table
         from karar.evaluation.descriptive.describe import describe
-        from karar.files.reading import find_columns
+        from karar.files.declared import find_columns
 
         read = training_table(self, self, streams=False)
         names = read.whole.columns

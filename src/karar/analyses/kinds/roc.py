@@ -35,7 +35,7 @@ class JudgeMarkers(Targeted, SavesTable, WritesReport, WeightOptions, TableOptio
     def work(self, run: Run) -> Findings:
         from karar.analyses.parts.training_table import training_table
         from karar.evaluation.markers.accuracy import roc
-        from karar.files.reading import find_columns
+        from karar.files.declared import find_columns
 
         read = training_table(self, ColumnOptions(features=self.markers), streams=False)
         result = roc(

@@ -1,4 +1,4 @@
-"""An entry of the codebook, stated in one line."""
+"""Entries of the codebook, each stated in one line."""
 
 import csv
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from karar.messages import KararError
+from karar.messages.options import BadOptionValue
 
 _KEYS = [
     "label",
@@ -22,6 +23,8 @@ _KEYS = [
     "subject",
     "reason",
     "reason_code",
+    "formula",
+    "recode",
 ]
 _DECLARATION = re.compile(f"(.+?):({'|'.join(_KEYS)})=(.*)", re.DOTALL)
 
@@ -42,4 +45,35 @@ def declared_entries(declarations: Iterable[str]) -> list[dict[str, Any]]:
                 given=text,
                 keys=", ".join(_KEYS),
             ) from None
+    return entries
+
+
+def derived_entries(formulas: Iterable[str]) -> list[dict[str, Any]]:
+    """From `NAME = FORMULA`. They are one codebook, in which each may read any other."""
+    entries = {}
+    for text in formulas:
+        found = re.fullmatch(
+            r"\s*(?:`([^`]+)`|([^=<>`]*[^=<>!`\s]))\s*=(?!=)\s*(\S.*)", text, re.DOTALL
+        )
+        if found is None or (found[1] or found[2]) in entries:
+            raise BadOptionValue(
+                name="derive", value=text, example="bmi = weight / (height / 100)^2"
+            )
+        entries[found[1] or found[2]] = {"formula": found[3].strip()}
+    return [entries] if entries else []
+
+
+def recoded_entries(recodes: Iterable[str]) -> list[dict[str, Any]]:
+    """From `COLUMN=OLD:NEW,OLD:NEW`. Semicolons part values that hold commas."""
+    from karar.columns.entry_cells import recode_of
+
+    entries = []
+    for text in recodes:
+        column, _, pairs = text.partition("=")
+        try:
+            [items] = csv.reader([pairs], delimiter=";" if ";" in pairs else ",", strict=True)
+            recode = recode_of([item for item in items if item.strip()] or [""], ":")
+        except (ValueError, csv.Error):
+            raise BadOptionValue(name="recode", value=text, example="sex=1:Male,2:Female") from None
+        entries.append({column.strip(): {"recode": recode}})
     return entries

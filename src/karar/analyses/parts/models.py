@@ -35,7 +35,7 @@ class TermOptions(Options):
 
     def terms(self, columns: Sequence[str], text: Sequence[str]) -> "list[AnyTerm]":
         from karar.encoding import terms
-        from karar.files.reading import find_columns
+        from karar.files.declared import find_columns
 
         made: list[AnyTerm] = [terms.text(*text)] if text else []
         for kind, size in (("poly", "degree"), ("spline", "knots"), ("rbf", "centers")):

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from karar.analyses.options import Options
-from karar.analyses.parts.declarations import declared_entries
+from karar.analyses.parts.declarations import declared_entries, derived_entries, recoded_entries
 from karar.learners.settings import LearnerSettings
 from karar.messages import note
 from karar.messages.codebook import FileWeightsUsed
@@ -17,8 +17,9 @@ from karar.options.vocabulary import WeightKind
 if TYPE_CHECKING:
     from karar.columns.codebook import Codebook
     from karar.execution.workers import Workers
+    from karar.files.declared import Declared
     from karar.files.form import Overrides
-    from karar.files.reading import Declared, TypedCells
+    from karar.files.typed_cells import TypedCells
 
 
 class SharedEntries(dict[str, Any]):
@@ -47,6 +48,12 @@ class TableOptions(Options):
     declare: Sequence[str] = parameter(
         "An entry of the codebook: age:unit=years.", "COL:KEY=VALUE", Topic.COLUMNS, default=()
     )
+    derive: Sequence[str] = parameter(
+        "Compute a column: 'bmi = kg / m^2'.", "NAME=FORMULA", Topic.COLUMNS, default=()
+    )
+    recode: Sequence[str] = parameter(
+        "Label, merge or mend values: sex=1:Male,2:Female.", "COL=A:B", Topic.COLUMNS, default=()
+    )
     missing_codes: Sequence[str] = parameter(
         "Cells that are missing: UNK,NASK or age=999.", "[COL=]A,B", Topic.COLUMNS, default=()
     )
@@ -73,7 +80,7 @@ class TableOptions(Options):
 
     def declared(self) -> "Declared":
         from karar.columns.codebook import as_codebook
-        from karar.files.reading import Declared
+        from karar.files.declared import Declared
 
         codes: dict[str | None, list[str]] = {}
         for given in self.missing_codes:
@@ -84,8 +91,12 @@ class TableOptions(Options):
             for book in self.codebook
         ]
         first, *later = books or [as_codebook(None)]
-        entries = [*later, *declared_entries(self.declare)]
-        return Declared(codebook=first, entries=entries, typed_codes=codes)
+        entries = [*later, *derived_entries(self.derive), *recoded_entries(self.recode)]
+        entries += declared_entries(self.declare)
+        shared = [
+            name for book in self.codebook if isinstance(book, SharedEntries) for name in book
+        ]
+        return Declared(codebook=first, entries=entries, typed_codes=codes, optional=shared)
 
     def workers(self, streams: bool) -> "Workers | None":
         from karar.analyses.parts.streaming import workers_for

@@ -9,16 +9,10 @@ from karar.analyses.parts.tables import ColumnOptions, TableOptions, Weighted, w
 from karar.columns.codebook import Codebook, Entry
 from karar.columns.identifiers import may_name_subjects
 from karar.columns.labels import find_column
+from karar.files.declared import declared_roles, find_columns, named_roles, with_kinds
 from karar.files.form import Form, Role
-from karar.files.reading import (
-    TypedCells,
-    declared_roles,
-    find_columns,
-    load,
-    named_roles,
-    typed,
-    with_kinds,
-)
+from karar.files.loading import load
+from karar.files.typed_cells import TypedCells
 from karar.files.typing_plan import Request
 from karar.frames.described import DescribedFrame
 from karar.messages import KararError, say
@@ -27,6 +21,7 @@ from karar.messages.progress import activity
 from karar.messages.tables import TwoRoles
 from karar.messages.wording import option
 from karar.options.fields import ColumnRole
+from karar.passes.reading import typed
 from karar.passes.scan import frame_or_scan, scan_of
 
 
@@ -82,14 +77,15 @@ def training_table(
     weights = table.weights if isinstance(table, Weighted) else None
 
     def may_be_float(names: Sequence[str]) -> set[str]:
-        return columns.may_be_float(names) & declared.may_be_float(names)
+        used = columns.may_be_float(names) | declared.read_by_formulas(names)
+        return used & declared.may_be_float(names)
 
     with activity(say("Reading")), heard() as notes:
         listed = (name for names in columns.listed_columns().values() for name in names)
-        named = [*filter(None, [*keep, weights]), *listed, *declared.named]
+        named = declared.columns_for([*filter(None, [*keep, weights]), *listed, *declared.named])
         cells = load(table.data, overrides, may_be_float, named, workers=workers)
-        names = cells.batches.columns
         book = declared.book(cells.batches)
+        names = book.with_derived(cells.batches.columns)
         chosen = {k: find_columns(given, names) for k, given in columns.listed_columns().items()}
         weights = weights_of(weights, cells.codebook.overruled_by(book), chosen["exclude"])
         kept = {name: find_column(name, names) for name in (*keep, weights) if name is not None}
@@ -99,7 +95,12 @@ def training_table(
         unused = [name for name in chosen["features"] if book[name].kind in ("unused", "date")]
         freed = dict.fromkeys([*unused, *chosen["exclude"]], Role.FEATURE)
         book = with_kinds(book, freed | kinds)
-        read = table.sampled(typed(cells, overrides, Request(roles), book))
+        read = table.sampled(
+            typed(cells, overrides, Request(roles), book, optional=declared.optional)
+        )
+    for name in (*kept.values(), *chosen["features"]):
+        find_column(name, read.batches.columns)  # Its formula may have been passed over.
+    roles = {name: role for name, role in roles.items() if name in read.batches.columns}
     return TrainingTable(read.with_notes(notes), kept, roles, weights and kept[weights])
 
 

@@ -76,10 +76,13 @@ class ValidationOptions(DecisionTables, TableOptions):
         from karar.columns.labels import match_column
         from karar.evaluation.monitoring.evaluate import evaluate
         from karar.evaluation.monitoring.result import Holdout
-        from karar.files.conditions import overruled
+        from karar.formulas.overruling import overruled
 
         _, target, weights = rows
-        table = replace(self, data=path, where=overruled(self.where or (), self.test_where or ()))
+        names = model.fitted.blueprint.table_columns
+        table = replace(
+            self, data=path, where=overruled(self.where or (), self.test_where or (), names)
+        )
         later = rows_for(model, table, target, weights).frame
         development = _on_own_rows(model, rows)
         # A sample that was weighted for development is often tested on all later rows.

@@ -13,6 +13,7 @@ from karar.analyses.analysis import Analysis
 from karar.analyses.catalogue import ANALYSES
 from karar.analyses.files import EarlierResult
 from karar.analyses.options import unknown_key
+from karar.analyses.parts.declarations import derived_entries, recoded_entries
 from karar.analyses.parts.saved_models import MakesModel
 from karar.analyses.parts.tables import SharedEntries, TableOptions
 from karar.disk.atomic import PathLike
@@ -28,6 +29,7 @@ VERSION = 1
 _OWN_KEYS = ("karar", "title", "analysis")
 # What the study says of its table, which every analysis of a table adds to.
 _SHARED = {name: one for name, one in TableOptions.parameters().items() if name != "scheduler"}
+_AS_ENTRIES = {"derive": derived_entries, "recode": recoded_entries}
 
 
 @dataclass(frozen=True)
@@ -155,13 +157,19 @@ def _unknown_kind(kind: str) -> KararError:
 def _with_shared(own: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
     """Conditions and entries add up, and `[]` clears them. Another file is read its own way."""
     merged = dict(own)
-    for name, value in shared.items():
+    for name, value in sorted(shared.items()):
         if _SHARED[name].group is not Topic.COLUMNS:
             if "data" not in own:
                 merged.setdefault(name, value)
         elif own.get(name) != []:
             items = as_list(value)
             if "data" in own:
+                if name in _AS_ENTRIES:  # They may name columns that this file lacks.
+                    merged["codebook"] = [
+                        *as_list(merged.get("codebook", [])),
+                        *map(SharedEntries, _AS_ENTRIES[name](items)),
+                    ]
+                    continue
                 items = [SharedEntries(x) if isinstance(x, Mapping) else x for x in items]
             merged[name] = [*items, *as_list(own.get(name, []))]
     return merged

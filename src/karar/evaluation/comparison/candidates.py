@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from karar.encoding.matching import Matcher
+from karar.columns.matching import Matcher
 from karar.estimators.classes import model_class
 from karar.evaluation.resampling.policy import policy_for
 from karar.evaluation.resampling.procedures import BASE_RATE, BaseRate, Native, Procedure

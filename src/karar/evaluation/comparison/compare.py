@@ -102,7 +102,7 @@ def compare(
     given, terms = candidates.listed(models), checked_terms(terms)
     natives = [model for _, model in given if isinstance(model, Classifier)]
     events = [e for e in (event, *(model.event for model in natives)) if e is not None]
-    recipes = [Recipe(terms), *(model.recipe() for model in natives)]
+    recipes = [Recipe(terms), *(model.full_recipe() for model in natives)]
     kinds = [k for k in (weight_kind, *(model.weight_kind for model in natives)) if k != "auto"]
     if len(set(map(str, kinds))) > 1:
         raise KararError("The models must share one weight_kind, since they share the weights.")

@@ -22,7 +22,7 @@ from karar.messages.encoding import UnlabelledRows
 from karar.numerics.arrays import Ints
 from karar.options.vocabulary import WeightKind
 from karar.passes.cohort import Cohort
-from karar.passes.dataset import Dataset
+from karar.passes.deriving import derived_dataset
 from karar.passes.variables import Variable, Variables, named_columns, names_in_order
 
 Row = dict[str, Any]
@@ -69,9 +69,9 @@ def describe(
     deviation instead, or is True for all.
     """
     with recording() as heard:
-        dataset = Dataset.of(data, by, sample_weight)
+        dataset = derived_dataset(data, by, sample_weight, codebook=codebook)
         names = None if columns is None else named_columns(dataset, columns)
-        found = Variables.of(dataset, names, None, weight_kind, codebook)
+        found = Variables.of(dataset, names, None, weight_kind, codebook, predicts=False)
     notes = [message for message in heard if not isinstance(message, EventGuessed)]
     announce(notes)
     variables = [*map(_two_values_as_levels, found.columns)]

@@ -28,6 +28,7 @@ from karar.numerics.arrays import Flags, Floats
 from karar.options.vocabulary import WeightKind
 from karar.passes.cohort import Cohort
 from karar.passes.dataset import Dataset
+from karar.passes.deriving import derived_dataset
 from karar.passes.variables import Variable, Variables, named_columns
 
 Direction = Literal["higher", "lower"]
@@ -91,7 +92,7 @@ def roc(
     if y is None:
         raise KararError("roc needs the true classes: a column's name, or a label for each row.")
     with heard() as notes:
-        dataset = Dataset.of(data, y, sample_weight).described_by(codebook)
+        dataset = derived_dataset(data, y, sample_weight, codebook=codebook).described_by(codebook)
         names = None if markers is None else named_columns(dataset, markers)
         found = Variables.of(dataset, names, event, weight_kind, _as_numbers(dataset, names))
     training, target = found.training, found.training.classes

@@ -108,8 +108,9 @@ def evaluate(
     for option, value in (("by", by), ("against", against)):
         if value is not None and record.target is None:
             raise DoesNotApply(option=option, setting=model.kind)
-    data = model.dataset(table, target, sample_weight).described_by(codebook)
-    rows, roles = data.table, data.or_target(record.target.name if record.target else None).roles
+    data = model.dataset(table, target, sample_weight, codebook)
+    data = data.or_target(record.target.name if record.target else None)
+    rows, roles = data.table, data.roles
     declared = rows.reading.declared
     labels = rows.codebook.overruled_by(record.blueprint.codebook).overruled_by(declared)
     record = structs.replace(record, blueprint=_with_missing_codes(record.blueprint, declared))
@@ -208,7 +209,7 @@ def _scored_by(
             first=target.names,
             second=other.target.names,
         )
-    proba = other.predict_proba(other.dataset(table).described_by(codebook)).T
+    proba = other.predict_proba(other.dataset(table, codebook=codebook)).T
     decisions = order.argsort()[other.fitted.decisions(proba, other.threshold)]
     return Scored(outcomes, proba[order], decisions)
 

@@ -59,7 +59,8 @@ def calibrate(
         if classes != 2:
             raise said.OnlyForTwoClasses(option="mean", classes=classes)
     needs_labels = mean is None or slope
-    roles = data.or_target(model.target.name).roles if needs_labels else Roles(None, data.weight)
+    data = data.or_target(model.target.name) if needs_labels else data
+    roles = data.roles if needs_labels else Roles(None, data.weight)
     if needs_labels and roles.target is None:
         raise KararError(
             "Calibration needs the true classes. Name their column with `target=`, or give the "

@@ -7,9 +7,9 @@ import numpy as np
 
 from karar.columns.codebook import Codebook
 from karar.columns.dates import dates_of_texts
-from karar.columns.labels import label_key, label_text, natural_key
+from karar.columns.labels import label_key, label_text, named_in, natural_key
+from karar.columns.matching import Matcher
 from karar.encoding.blueprint import Blueprint
-from karar.encoding.matching import Matcher
 from karar.frames.adapters import Kind
 from karar.messages import KararError
 from karar.messages.figures import interval
@@ -33,7 +33,12 @@ def segments_of(
     table: Any, by: Any, weights: Floats, blueprint: Blueprint, codebook: Codebook
 ) -> Segments:
     """Dates go by month and measurements by quartile. Other whole numbers may be codes."""
-    data = Dataset.of(table, others={"by": by})
+
+    def completed(data: Dataset) -> Dataset:
+        named = named_in([by], [*blueprint.derivation.step]) if isinstance(by, str) else ()
+        return replace(data, derivation=blueprint.derivation).with_variables(named)
+
+    data = Dataset.of(table, others={"by": by}, completed=completed)
     column, kind = data.columns["by"], data.table.schema[data.columns["by"]]
     data = replace(data, table=Table(data.table.parts_for({column}), {column: kind}))
     factor, entry = data.factor(column), codebook[column]

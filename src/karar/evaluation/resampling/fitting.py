@@ -7,7 +7,6 @@ from karar.evaluation.resampling.policy import Rule
 from karar.learners.classifier import Classifier
 from karar.messages import recording, say
 from karar.messages.progress import activity
-from karar.passes.dataset import Dataset
 from karar.records.policy import Policy
 
 
@@ -15,7 +14,7 @@ def fit_with_policy(
     model: Classifier[Any], data: tuple[Any, Any, Any], policy: Policy
 ) -> Classifier[Any]:
     """For a policy that needs no held-out scores. `data` is X, y and the weights."""
-    rows = Dataset.of(*data)
+    rows = model.training_data(*data)
     model.fit(rows, data[1])
     check_policy(policy, model.target)
     return model.decide_by(policy, *Rule.learned(policy, model.target, model, None), rows)
@@ -38,7 +37,7 @@ def fit_after_folds(
     model.check_settings()
     meaning = {name: getattr(model, name) for name in ("event", "codebook", "weight_kind")}
     with recording():  # the last fit gives the same notes
-        study = ResampledTable.of(data, [model.recipe()], groups, order_by, **meaning)
+        study = ResampledTable.of(data, [model.full_recipe()], groups, order_by, **meaning)
     check_policy(policy, study.target)
     procedure = Native(model.kind, model, policy)
     with activity(say("Cross-validating")):

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from karar.columns.codebook import as_codebook
+from karar.columns.codebook import as_codebook, listed
+from karar.columns.labels import match_column
 from karar.encoding.target import Target
 from karar.evaluation.resampling.policy import HeldOut, Rule, is_mapped
 from karar.evaluation.resampling.table import ResampledTable, Subset
 from karar.learners.classifier import Classifier
 from karar.messages import KararError
 from karar.numerics.arrays import Floats
+from karar.passes.dataset import Dataset
 from karar.records.policy import Policy
 
 BASE_RATE = "base-rate"
@@ -69,12 +71,13 @@ class Native(Procedure):
     """One of karar's own classifiers."""
 
     def fit(self, rows: Subset) -> Fitted:
-        study, model, recipe = rows.study, copy.copy(self.model), self.model.recipe()
+        study, model, recipe = rows.study, copy.copy(self.model), self.model.full_recipe()
         # Among many classes the event changes no probability, and these rows may lack it.
         model.event = study.target.event_label if len(study.target.classes) == 2 else None
         # As a whole codebook, it may describe columns that these rows do not have.
         model.codebook, model.weight_kind = as_codebook(model.codebook), study.training.weight_kind
-        model.fit_dataset(study.seen_by(recipe, rows.data))
+        data = study.seen_by(recipe, rows.data)
+        model.fit_dataset(_with_its_columns(model, data))
         step = model.fitted.scores if is_mapped(self.policy) else model.fitted.log_proba
         return Fitted(model, model.target.classes, lambda test: model.by_row(test.data, step))
 
@@ -84,9 +87,18 @@ class Native(Procedure):
             model.codebook = as_codebook(study.codebook)
         if study.weight_kind != "auto":
             model.weight_kind = study.weight_kind
-        data = study.seen_by(model.recipe(), study.data)
-        model.fit_for_event(data, study.target)
+        data = model.training_data(study.seen_by(model.full_recipe(), study.data))
+        model.fit_for_event(_with_its_columns(model, data), study.target)
         return model.decide_by(self.policy, *rule, data)
+
+
+def _with_its_columns(model: Classifier[Any], data: Dataset) -> Dataset:
+    """A column that it excludes may be gone already."""
+    if model.exclude is not None:
+        model.exclude = [
+            name for name in listed(model.exclude) if match_column(name, data.given_names)
+        ]
+    return data
 
 
 def failure_reason(error: Exception) -> str:

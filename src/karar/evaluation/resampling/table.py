@@ -23,6 +23,7 @@ from karar.messages.encoding import ColumnHasRole, NoTarget
 from karar.numerics.arrays import Flags, Floats, Ints
 from karar.options.vocabulary import WeightKind
 from karar.passes.dataset import Dataset
+from karar.passes.deriving import derived_dataset
 from karar.passes.fold_columns import group_codes, time_order
 from karar.passes.memory import InMemory
 from karar.passes.preparation import prepare
@@ -69,7 +70,8 @@ class ResampledTable:
             )
         if groups is None:  # rows that one model takes to be dependent are so for all
             groups = next((recipe.cluster for recipe in recipes if recipe.cluster), None)
-        data = Dataset.of(*given, {"groups": groups, "order_by": order_by}).described_by(codebook)
+        folding = {"groups": groups, "order_by": order_by}
+        data = derived_dataset(*given, folding, codebook=codebook).described_by(codebook)
         if shared := {data.target, data.weight} & _fold_columns(data):
             raise ColumnHasRole(column=str(shared.pop()))
         terms = [term for recipe in recipes for term in recipe.terms if isinstance(term, TextTerm)]
@@ -77,6 +79,7 @@ class ResampledTable:
         recipe = Recipe(
             [text(*texts)] if texts else [],
             event=event,
+            exclude=_used_by_none(recipes, data),
             counts=True,
             weight_kind=weight_kind,
             sampling_weights=any(recipe.sampling_weights for recipe in recipes),
@@ -176,6 +179,9 @@ class ResampledTable:
         entries = {name: structs.replace(book[name], kind="number", real="all") for name in numbers}
         alone = dict.fromkeys(filter(may_name_subjects, schema), Entry(subject=False))
         reading = Reading(declared=Codebook(book.columns | entries).overruled_by(alone))
+        reading = reading._replace(
+            derivation=self.table.reading.derivation, made=self.table.reading.made
+        )
         matrix_names = data.parts[0].matrix_names
         whole = Part(0, len(data), columns, _matrix(data), matrix_names, reading.units)
         table = Table(InMemory([whole], len(data)), schema, True, self.table.sparse, reading)
@@ -208,7 +214,20 @@ class Subset:
 
 def _named_by(recipe: Recipe) -> list[str]:
     names = [recipe.offset, recipe.cluster, *(c for term in recipe.terms for c in term.columns)]
+    names += recipe.features or ()
     return [name for name in names if name is not None]
+
+
+def _used_by_none(recipes: Sequence[Recipe], data: Dataset) -> list[str]:
+    names = [name for name in data.given_names if name not in data.columns.values()]
+
+    def passed_over(recipe: Recipe) -> set[str]:
+        if recipe.features is None:
+            return {find_column(name, data.given_names) for name in recipe.exclude}
+        return {*names} - {find_column(name, data.given_names) for name in _named_by(recipe)}
+
+    unused = set.intersection(*map(passed_over, recipes))
+    return [name for name in names if name in unused]
 
 
 def _fold_columns(data: Dataset) -> set[str]:

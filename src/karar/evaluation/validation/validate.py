@@ -82,7 +82,7 @@ def validate(
     check_count("random_state", random_state, 0, 2**32 - 1)
     given, recipes, policy = candidates.listed([model]), [Recipe()], Policy()
     if isinstance(model, Classifier):
-        recipes, event = [model.recipe()], model.event if event is None else event
+        recipes, event = [model.full_recipe()], model.event if event is None else event
         codebook = model.codebook if codebook is None else codebook
         weight_kind = model.weight_kind if weight_kind == "auto" else weight_kind
         if record := vars(model).get("record_"):

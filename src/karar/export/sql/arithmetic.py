@@ -90,6 +90,16 @@ def among(x: Sql, values: Sequence[Sql]) -> Sql:
     return equal(x, values[0]) if len(values) == 1 else exp.In(this=x, expressions=list(values))
 
 
+def outside(x: Sql, values: Sequence[Sql]) -> Sql:
+    """Known, and none of the values."""
+    unequal = [exp.NEQ(this=x, expression=value) for value in values]
+    known = exp.Not(this=is_null(x))
+    return nested(
+        unequal or [known],
+        lambda run: exp.Paren(this=reduce(lambda a, b: exp.And(this=a, expression=b), run)),
+    )
+
+
 def either(conditions: Iterable[Sql]) -> Sql:
     return reduce(lambda a, b: exp.Or(this=a, expression=b), conditions)
 

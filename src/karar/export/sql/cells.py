@@ -5,8 +5,8 @@ import math
 from sqlglot import exp
 
 from karar.columns.codebook import Entry, missing_numbers
+from karar.columns.matching import number_in
 from karar.columns.units import DATE
-from karar.encoding.matching import number_in
 from karar.export.sql.arithmetic import Sql, among, call, case
 from karar.export.sql.dialects import SqlDialect
 

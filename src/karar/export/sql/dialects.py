@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from karar.encoding.target import Label
 from karar.export.sql import quoting
-from karar.export.sql.arithmetic import Sql, call, nested, over, remarked, short, whole
+from karar.export.sql.arithmetic import Sql, call, nested, over, real, remarked, short, whole
 from karar.export.sql.capacity import Capacity
 from karar.messages.wording import plain
 
@@ -107,6 +107,11 @@ class SqlDialect:
         if abs(digits) < 2**53 and places < 16:
             numerator, denominator = digits, 10**places
         return remarked(over(self.as_double(whole(numerator)), whole(denominator)), repr(value))
+
+    def double_constant(self, value: float) -> Sql:
+        """An operand, which no engine takes for a whole number."""
+        x = real(value) if value.is_integer() else self.exact(value)
+        return exp.Paren(this=x) if value < 0 else x
 
     def greatest(self, values: Sequence[Sql]) -> Sql:
         """The greatest of some values, which must be either all null or all known."""

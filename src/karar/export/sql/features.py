@@ -1,4 +1,4 @@
-"""A blueprint's features, each the same formula as in `encoding.derived`."""
+"""A blueprint's features in SQL."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -14,9 +14,7 @@ from karar.encoding.derived import (
     DerivedCategory,
     MissingIndicator,
     Product,
-    Radial,
     Special,
-    SplineBasis,
 )
 from karar.export.sql.arithmetic import (
     Sql,
@@ -25,26 +23,15 @@ from karar.export.sql.arithmetic import (
     case,
     either,
     equal,
-    exponential,
     is_null,
-    minus,
-    over,
-    positive_part,
-    power,
     real,
     remarked,
-    standardised,
-    times,
-    total,
 )
-from karar.export.sql.cells import as_number
 from karar.export.sql.dialects import SqlDialect
-from karar.export.sql.levels import Levels
 from karar.export.sql.plan import Plan, Stage
+from karar.export.sql.programs import as_sql
+from karar.export.sql.variables import InputCells
 from karar.messages import Note
-
-# A bump is then 1e-100, which is 0 for the sum but cannot underflow when it is multiplied.
-_FAINTEST_BUMP = -230.0
 
 # When a category has each code, in the order of testing. The last condition is None, for ELSE.
 Branches = Iterator[tuple[Sql | None, int]]
@@ -53,13 +40,17 @@ Branches = Iterator[tuple[Sql | None, int]]
 class Features:
     """Writes into the plan only what is asked for, so a column without effect is not read."""
 
-    def __init__(self, dialect: SqlDialect, blueprint: Blueprint, notes: Sequence[Note]) -> None:
+    def __init__(
+        self,
+        dialect: SqlDialect,
+        blueprint: Blueprint,
+        notes: Sequence[Note],
+        reader: type[InputCells] = InputCells,
+    ) -> None:
         self.dialect, self.blueprint, self.plan = dialect, blueprint, Plan()
+        self.cells = reader(dialect, self.plan, blueprint, notes)
         self._special = {number.name: number.special for number in blueprint.input_numbers}
-        self._levels = {
-            category.name: Levels(dialect, self.plan, category, notes)
-            for category in blueprint.input_categories
-        }
+        self._levels = {c.name: self.cells.levels(c) for c in blueprint.input_categories}
 
     def number(self, position: int) -> Sql:
         """Null where Python has NaN."""
@@ -70,18 +61,7 @@ class Features:
 
     def cell(self, name: str) -> Sql:
         """A number with its special codes, and null only where it is missing."""
-        if name in self.blueprint.answers:
-            return self.plan.helper(Stage.BOXES, name, "", lambda: self._tick(name))
-        entry = self.blueprint.codebook[name]
-        return self.plan.helper(Stage.CELLS, name, "", lambda: as_number(self.dialect, name, entry))
-
-    def _tick(self, name: str) -> Sql:
-        column, answer = self.blueprint.answers[name]
-        entry = self.blueprint.codebook[column]
-        answers, mark = entry.levels or [], entry.answer_mark
-        enclosed = Category(column, [f"{mark}{one}{mark}" for one in answers])
-        is_ticked = Levels(self.dialect, self.plan, enclosed, []).lists(answers.index(answer), mark)
-        return case([(is_ticked, real(1))], real(0))
+        return self.cells.number(name)
 
     def lookup(self, position: int, by_code: Sequence[Sql]) -> Sql:
         """One CASE that gives the value for a category's code."""
@@ -144,7 +124,7 @@ class Features:
         if not codes:
             return x
         return self.plan.helper(
-            Stage.FORMS, name, "quantity", lambda: case([(among(x, codes), exp.Null())], x)
+            Stage.QUANTITIES, name, "quantity", lambda: case([(among(x, codes), exp.Null())], x)
         )
 
     def _level(self, name: str) -> Sql:
@@ -166,36 +146,10 @@ class Features:
     def _formula(self, feature: Any) -> Sql:
         if isinstance(feature, MissingIndicator):
             return case([(is_null(self.cell(feature.column)), real(1))], real(0))
-        if isinstance(feature, Product):
-            return self._product(feature)
-        return (
-            self._spline_basis(feature)
-            if isinstance(feature, SplineBasis)
-            else self._radial(feature)
-        )
-
-    def _product(self, feature: Product) -> Sql:
-        factors = [
-            power(standardised(self._quantity(f.column), f.centre, f.scale), f.degree)
-            for f in feature.factors
-        ]
-        if not feature.within:
-            return times(*factors)
+        value = as_sql(feature.program, self.dialect, self._quantity)
+        if not (isinstance(feature, Product) and feature.within):
+            return value
         name, level = feature.within.column, feature.within.level
         unknown = [self._level(name), *(self._quantity(f.column) for f in feature.factors)]
-        inside = self._is_level(name, level), times(*factors)
+        inside = self._is_level(name, level), value
         return case([(either(map(is_null, unknown)), exp.Null()), inside], real(0))
-
-    def _spline_basis(self, basis: SplineBasis) -> Sql:
-        def d(knot: float) -> Sql:
-            x, reach = self._quantity(basis.column), (basis.last - knot) / basis.span
-            cube = over(power(positive_part(standardised(x, knot, basis.span)), 3), real(reach))
-            slope = times(real(3 * reach), standardised(x, basis.last, basis.span))
-            return case([(below(x, real(basis.last)), cube)], total([real(reach**2), slope]))
-
-        return minus(d(basis.knot), d(basis.penultimate))
-
-    def _radial(self, radial: Radial) -> Sql:
-        axes = zip(radial.inputs, radial.centre, radial.widths, strict=True)
-        squares = [power(standardised(self._quantity(name), c, w), 2) for name, c, w in axes]
-        return exponential(times(real(-0.5), total(squares)), _FAINTEST_BUMP)

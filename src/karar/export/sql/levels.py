@@ -1,4 +1,4 @@
-"""Whether a cell of any type is a level, as `encoding.matching` decides it."""
+"""Whether a cell of any type is a level, as `columns.matching` decides it."""
 
 import re
 import unicodedata
@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from sqlglot import exp
 
 from karar.columns.labels import fold_case, label_text
+from karar.columns.matching import Matcher, number_in
 from karar.encoding.columns import Category
-from karar.encoding.matching import Matcher, number_in
 from karar.export.spellings import INVISIBLE, ignores_case, trained_spellings
 from karar.export.sql.arithmetic import Sql, among, call, either, equal, is_null, joined
 from karar.export.sql.dialects import SqlDialect

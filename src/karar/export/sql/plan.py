@@ -21,8 +21,10 @@ class Stage(Enum):
     """In order, each with its comment. A stage reads those before it, and the first the table."""
 
     CELLS = "Each cell as a number, or as text without stray spaces"
-    FORMS = "Other forms of a cell: a key in small letters, its number, or without special codes"
+    FORMS = "Other forms of a cell: a key in small letters, or its number"
+    POSITIONS = "The position of each level that a formula reads"
     BOXES = "1 where a list of answers has this one"
+    QUANTITIES = "Numbers without their special codes"
     LEVELS = "The levels that take part in interactions"
     TERMS = "Derived terms, and a column's position among the nodes of its pairs' grids"
     ROWS = "The two rows of each pair's grid that lie around the case, in units of 1E-13"
@@ -58,11 +60,24 @@ class Plan:
     def __init__(self) -> None:
         self._stages: dict[Stage | LastStage, Named] = {stage: {} for stage in Stage}
         self._names: dict[Hashable, str] = {}
+        self._formulas: list[Named] = []
+        self._depths: dict[str, int] = {}
         self._taken: set[str] = set()
 
     @property
     def stages(self) -> dict[Stage | LastStage, Named]:
-        return {stage: helpers for stage, helpers in self._stages.items() if helpers}
+        stages = list(self._stages.items())
+        at = list(Stage).index(Stage.POSITIONS) + 1
+        stages[at:at] = [(LastStage("Derived variables"), helpers) for helpers in self._formulas]
+        return {stage: helpers for stage, helpers in stages if helpers}
+
+    def formula_value(self, subject: str, role: str, value: Sql) -> Sql:
+        """In the first stage that comes after all the values that it reads."""
+        depth = max((self._depths.get(c.name, 0) for c in value.find_all(exp.Column)), default=0)
+        self._formulas += [{}] * (depth == len(self._formulas))
+        name = self.new_name(subject, role)
+        self._formulas[depth][name], self._depths[name] = value, depth + 1
+        return named(name)
 
     def helper(
         self, stage: Stage, subject: str | tuple[str, ...], role: str, value: Callable[[], Sql]

@@ -51,7 +51,7 @@ class Export:
         outputs = {dialect.quoted(names[name]): value for name, value in results.items()}
         source, read = (
             [".".join(map(dialect.quoted, table))],
-            self.record.blueprint.source_columns,
+            self.record.blueprint.raw_columns,
         )
         select = layout.select(dialect, plan, outputs, source, len(read))
         return layout.statement(dialect, [*self.header(), *renamed, *select])
@@ -94,9 +94,15 @@ class Export:
         if blueprint.unseen is not None:
             yield f"'unseen' lists the columns with a new value. {_RULES[blueprint.unseen]}."
         units = _UNITS if self.dialect.takes_days else _UNITS | {DATE: "be a date or a timestamp"}
-        for number in blueprint.input_numbers:
-            if unit := blueprint.codebook[number.name].unit:
-                yield f"{shown(number.name)} must {units.get(unit) or f'be in {shown(unit)}'}."
+        needed = blueprint.derivation.behind(blueprint.required_columns)
+        for step in (step for step in blueprint.derivation.steps if step.name in needed):
+            if step.formula:
+                yield f"{shown(step.name)} is computed here, as {shown(step.formula)}."
+            if step.recode:
+                yield f"{shown(step.name)} is recoded here."
+        for name in blueprint.raw_columns:
+            if unit := blueprint.raw_codebook[name].unit:
+                yield f"{shown(name)} must {units.get(unit) or f'be in {shown(unit)}'}."
 
     @property
     def _cut_off(self) -> int | None:

@@ -67,12 +67,27 @@ def made_up_rows(record: Record[Any]) -> pl.DataFrame:
     for name in dict.fromkeys(map(blueprint.source, blueprint.answers)):
         cases.append(pl.Series(name, _lists(blueprint.codebook[name]), pl.String))
     cases += [pl.Series(c.name, _texts(c), pl.String) for c in blueprint.input_categories]
+    derivation = blueprint.derivation.only(blueprint.required_columns)
+    cases = [c for c in cases if c.name not in {*derivation.step, *derivation.source}]
+    cases += [_raw_cases(source, derivation.codebook[source.name]) for source in derivation.sources]
     if blueprint.offset is not None and blueprint.offset not in (c.name for c in cases):
         cases.append(pl.Series(blueprint.offset, [0.0, 0.5, -1.25]))
     cases = [c.drop_nulls() if c.name == blueprint.offset else c for c in cases]
     cases = [c[:MAX_ROWS] for c in cases]
     rows = np.arange(max(map(len, cases)))
     return pl.DataFrame([c[(rows + 3 * j) % len(c)] for j, c in enumerate(cases)])
+
+
+def _raw_cases(source: Number | Category, entry: Entry) -> pl.Series:
+    """For a column that formulas read. A zero tries their divisions and logarithms."""
+    if isinstance(source, Category):
+        return pl.Series(source.name, _texts(source), pl.String)
+    low, mean, high = source.span or (1, 2, 3)
+    usual = [float(f"{x:.5g}") for x in (*np.linspace(low, mean, 4), *np.linspace(mean, high, 4))]
+    numbers = pl.Series(
+        source.name, [*dict.fromkeys([None, *source.special, *usual, 0.0])], pl.Float64
+    )
+    return _dates(numbers) if entry.unit == DATE else numbers
 
 
 def _numbers(record: Record[Any], number: Number, deciles: Any) -> list[float | None]:

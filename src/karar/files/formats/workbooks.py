@@ -24,15 +24,14 @@ from karar.columns.labels import Picker, match_column, named_in
 from karar.columns.numerals import RAISED_POINT
 from karar.disk.inputs import InputFile, reading_errors
 from karar.execution.batches import Batches
-from karar.files.conditions import condition_texts
 from karar.files.form import Cells, Form, Overrides
 from karar.files.formats import ods
 from karar.files.formats.percentages import Place, percentage_cells
 from karar.files.layout.body import body, without_repeats
 from karar.files.layout.header import HEAD_ROWS, column_names, filled
 from karar.files.layout.second_header import find_heading
-from karar.files.row_filter import named_columns
 from karar.files.stored_types import as_level_text
+from karar.formulas.mentions import named_columns
 from karar.messages import KararError, note, recording
 from karar.messages.formats import MergedCellsFilled
 from karar.messages.tables import EmptyFile, SheetChosen
@@ -63,7 +62,7 @@ def read_workbook(
     header = [*map(_as_shown, heading.cells)]
     names = column_names(header, head.width)
     if percentages:
-        used = {*may_be_float(names), *named_columns(condition_texts(overrides.where), names)}
+        used = {*may_be_float(names), *named_columns(overrides.conditions, names)}
         _write_as_shown(rows, percentages, {left + names.index(name) for name in used})
     if merged := _fill_merged(rows, ranges, heading.last_row, {left + j for j in filled(header)}):
         note(MergedCellsFilled(columns=[names[j - left] for j in sorted(merged)]))

@@ -77,7 +77,7 @@ class Mixture(MixtureSettings, Learner[Clustering]):
                 "Clustering has no target. To keep {column!r} out, drop it from the table.",
                 column=y,
             )
-        return self.fit_dataset(Dataset.of(X, None, sample_weight))
+        return self.fit_dataset(self.training_data(X, None, sample_weight))
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Ints:
         return self.fit(X, y, sample_weight).predict(X)

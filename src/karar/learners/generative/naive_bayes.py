@@ -93,7 +93,7 @@ class NaiveBayes(NaiveBayesSettings, Generative[Naive]):
         self.check_settings()
         if self.weight_kind == "sampling":  # their scale is not known until the last batch
             raise DoesNotApply(option="weight_kind='sampling'", setting="partial_fit")
-        recipe = replace(self.recipe(), weight_kind="frequency")
+        recipe = replace(self.full_recipe(), weight_kind="frequency")
         for term in recipe.terms:
             if not isinstance(term, TextTerm):
                 raise KararError(
@@ -102,10 +102,12 @@ class NaiveBayes(NaiveBayesSettings, Generative[Naive]):
                     term=term.kind,
                 )
         with recording() as notes, serial_blas():
-            data, event = Dataset.of(X, y, sample_weight), self.event if classes is None else None
+            event = self.event if classes is None else None
             if "record_" in vars(self):
-                training = self._continued(data)
+                given = self.dataset if self.fitted.blueprint.derivation.steps else Dataset.of
+                training = self._continued(given(X, y, sample_weight))
             else:
+                data = self.training_data(X, y, sample_weight)
                 recipe = replace(recipe, min_classes=1, event=event)
                 training = self._training(data, recipe)
             if classes is not None:

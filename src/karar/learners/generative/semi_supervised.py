@@ -51,7 +51,7 @@ class SemiSupervised(Classifier[Any]):
                 "Semi-supervised learning needs naive Bayes, LDA or QDA, not {model}.",
                 model=type(inner).__name__,
             )
-        for option in ("event", "threshold", "codebook", "weight_kind"):
+        for option in ("event", "threshold", "codebook", "weight_kind", "features", "exclude"):
             if getattr(inner, option) != getattr(SemiSupervised, option):
                 raise KararError(
                     "Give {option} to SemiSupervised itself, not to the model inside it.",

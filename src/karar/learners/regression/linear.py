@@ -207,7 +207,7 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
         35 with 25, and gives the effects of the columns that interact with age at each of them.
         """
         choices = checked_choices(self.fitted.blueprint, per, at)
-        data = Dataset.of(X, y, sample_weight)
+        data = self._own_rows(X, y, sample_weight)
 
         def odds_ratio_table(fit: Fit) -> OddsRatios:
             return OddsRatios.of(fit, self.fitted, data, choices)
@@ -233,6 +233,12 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
         blueprint = self.fitted.blueprint
         return spline_knots(blueprint, find_column(column, blueprint.nameable_columns))
 
+    def _own_rows(self, X: Any, y: Any, weight: Any) -> Dataset:
+        """A loaded model derives its variables as it did, whatever became of its codebook."""
+        return (self.dataset if self.fitted.blueprint.derivation.steps else Dataset.of)(
+            X, y, weight
+        )
+
     def _from_rows(self, result: Callable[[Fit], T], X: Any, y: Any, weight: Any) -> T:
         """Fit again, on the model's own columns, to have the rows and the covariance at hand."""
         record = self.fitted
@@ -240,9 +246,9 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
         if fit := kept_fit(record.model):
             with serial_blas():
                 return result(fit)
-        blueprint, data = record.blueprint, Dataset.of(X, y, weight)
+        blueprint, data = record.blueprint, self._own_rows(X, y, weight)
         used = blueprint.table_columns if data.table.sparse else blueprint.source_columns
-        recipe = replace(self.recipe(), features=used)
+        recipe = replace(self.full_recipe(), features=used, exclude=())
         if recipe.random_intercepts == "thin" and not blueprint.random_intercepts:
             recipe = replace(recipe, random_intercepts="asked")  # An older file has plain terms.
         with serial_blas(), activity(say("Refitting")):

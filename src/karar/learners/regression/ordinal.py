@@ -4,7 +4,7 @@ from typing import Any, Self
 import numpy as np
 from msgspec import structs
 
-from karar.encoding.matching import Matcher
+from karar.columns.matching import Matcher
 from karar.learners.regression.linear import TABLES, LinearClassifier
 from karar.learners.settings import OrdinalSettings
 from karar.learners.traits import MAX_UNPENALISED_PARAMETERS, Task, Traits

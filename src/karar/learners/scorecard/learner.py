@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -106,8 +106,6 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
     traits = Traits(calibrated=True, many_classes=False, stepped=True)
     model_type = Card
 
-    exclude: Sequence[str] | None = None
-
     @classmethod
     def default_candidates(cls, task: Task) -> dict[str, bool]:
         if task.scores > 1 or not task.features:
@@ -158,6 +156,10 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
 
     def recipe(self) -> Recipe:
         return Recipe(event=self.event, special_terms=False)
+
+    def full_recipe(self) -> Recipe:
+        """A column that it excludes is still screened."""
+        return replace(super().full_recipe(), exclude=())
 
     def fit_dataset(self, data: Dataset) -> Self:
         """Unlike other models, a card narrows its blueprint to the columns that it chooses."""

@@ -11,6 +11,7 @@ from karar.columns.codebook import missing_numbers
 from karar.columns.labels import label_key, label_text
 from karar.columns.units import CURRENCIES, DATE, FRACTION, MEASURES, PERCENT, unit_key
 from karar.encoding.columns import Category, Number, Span
+from karar.encoding.derivation import Derivation
 from karar.messages import say
 from karar.messages.units import unit_word
 from karar.messages.wording import number, with_decimal_mark
@@ -41,14 +42,16 @@ class Field:
 
 def field_for(record: Record[Any], column: str) -> Field:
     blueprint = record.blueprint
-    label, entry = blueprint.label(column), blueprint.codebook[column]
+    label, entry = blueprint.label(column), blueprint.raw_codebook[column]
     feature = next((each for each in blueprint.inputs if each.name == column), Number(column))
+    feature = blueprint.derivation.source.get(column, feature)
     if isinstance(feature, Category):
         unlisted = feature.unseen_code
-        options = [*_levels(feature), (unlisted, say("(not listed)"))]
+        options = [*_raw_levels(feature, blueprint.derivation), (unlisted, say("(not listed)"))]
         return Field(column, label, "choice", options=options, unlisted=unlisted)
     assert isinstance(feature, Number)
-    if not (entry.unit or feature.special) and _is_zero_or_one(record, feature):
+    is_input = feature in blueprint.input_numbers and column not in blueprint.derivation.step
+    if is_input and not (entry.unit or feature.special) and _is_zero_or_one(record, feature):
         return Field(column, label, "choice", options=[(0, "0"), (1, "1")])
     kind = _KINDS.get(entry.unit, "number")
     unit = {"percent": PERCENT, "date": ""}.get(kind, unit_word(entry.unit or ""))
@@ -83,6 +86,20 @@ def _is_zero_or_one(record: Record[Any], feature: Number) -> bool:
     sampling_error = is_sampled * math.sqrt(span.mean * (1 - span.mean) / SAMPLE_ROWS)
     excess = present[1:][edges >= 0].sum() - span.mean * present.sum()
     return bool(abs(excess) <= 4 * sampling_error + 1e-9)
+
+
+def _raw_levels(category: Category, derivation: Derivation) -> list[tuple[float, str]]:
+    """A code is shown with the label that a recode gives it."""
+    step, own = (
+        derivation.step.get(category.name),
+        len(category.levels) - derivation.aliases.get(category.name, 0),
+    )
+    labels = {category.code(old): new for old, new in ((step and step.recode) or {}).items()}
+    return [
+        (k, f"{labels[int(k)]} ({level})" if level.isdecimal() and labels.get(int(k)) else level)
+        for k, level in _levels(category)
+        if k < own
+    ]
 
 
 def _levels(category: Category) -> list[tuple[float, str]]:

@@ -6,21 +6,24 @@ covers needs no code here, and the page holds users' text only as data.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sqlglot import exp
 
 from karar.columns.labels import label_text
-from karar.encoding.columns import Category
+from karar.columns.matching import number_in
+from karar.encoding.columns import Category, Number
 from karar.encoding.target import Label
 from karar.explanations.explainer import Explainer
 from karar.explanations.formulas import contributions, score_sides
-from karar.export.sql.arithmetic import Sql, call, equal, is_null, real, whole
+from karar.export.sql.arithmetic import Sql, call, equal, is_null, real
 from karar.export.sql.card import ruled_names
 from karar.export.sql.dialects import SqlDialect
 from karar.export.sql.features import Features
 from karar.export.sql.query import Export
 from karar.export.sql.scores import scored
+from karar.export.sql.variables import InputCells
 
 
 class _Script(SqlDialect):
@@ -51,13 +54,14 @@ SCRIPT = _Script(
 
 
 @dataclass(frozen=True)
-class Program:
+class PageProgram:
     columns: list[str]  # those that it reads
     formulas: dict[str, Any]
 
 
-def program(export: Export) -> Program:
-    features, explainer = _Fields(export), Explainer(export.record)
+def program(export: Export) -> PageProgram:
+    blueprint, explainer = export.record.blueprint, Explainer(export.record)
+    features = Features(export.dialect, blueprint, [], _Fields)
     scores = scored(features, export.record, export.target)
     sides = score_sides(features, explainer, scores)
     bars = scores.points
@@ -73,35 +77,45 @@ def program(export: Export) -> Program:
         "ruled": [[name, _as_data(x)] for name, x in ruled.items()],
         "sides": [side if isinstance(side, int) else _as_data(side) for side in sides],
     }
-    return Program(
-        [c for c in export.record.blueprint.required_columns if c in features.read], formulas
-    )
+    assert isinstance(features.cells, _Fields)
+    names = blueprint.derivation.raw_columns(blueprint.required_columns)
+    return PageProgram([name for name in names if name in features.cells.read], formulas)
 
 
-class _Fields(Features):
+class _Fields(InputCells):
     """A cell comes from a field of the page: a number, or the position of a level."""
 
-    def __init__(self, export: Export) -> None:
-        super().__init__(export.dialect, export.record.blueprint, [])
-        self.read: set[str] = set()
-        menus: dict[str, Any] = {c.name: _Menu(self, c) for c in self.blueprint.input_categories}
-        self._levels = menus
+    @cached_property
+    def read(self) -> set[str]:
+        return set()
 
-    def cell(self, name: str) -> Sql:
+    def number(self, name: str) -> Sql:
+        return super().number(name) if name in self.derivation.step else self.raw_number(name)
+
+    def raw_number(self, name: str) -> Sql:
         self.read.add(name)
         return call("FIELD", self.dialect.string(name))
+
+    def raw_levels(self, category: Category) -> "_Menu":
+        return _Menu(self, category, self.derivation.source.get(category.name, category))
 
 
 @dataclass(frozen=True)
 class _Menu:
     fields: _Fields
     category: Category
+    shown: Number | Category  # the field, which lists every level that a formula knows
 
     def is_level(self, position: int) -> Sql:
-        return equal(self.fields.cell(self.category.name), whole(position))
+        level, shown = self.category.levels[position], self.shown
+        value = shown.code(level) if isinstance(shown, Category) else number_in(level)
+        return equal(self.text(), real(value or 0))
 
     def is_missing(self) -> Sql:
-        return is_null(self.fields.cell(self.category.name))
+        return is_null(self.text())
+
+    def text(self) -> Sql:
+        return self.fields.raw_number(self.category.name)
 
 
 def _as_data(x: Any) -> Any:

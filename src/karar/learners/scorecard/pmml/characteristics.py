@@ -1,29 +1,30 @@
 """A card's column as a PMML field and its attributes, of which the first that holds counts."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from karar.columns.codebook import Reason, missing_numbers
-from karar.columns.labels import label_text
+from karar.columns.codebook import Reason
 from karar.encoding.columns import Category
 from karar.encoding.derived import Bins
-from karar.encoding.matching import number_in
 from karar.explanations.reasons import Reasons
-from karar.frames.single_precision import widened
 from karar.learners.scorecard.pmml.elements import (
     Test,
     Value,
     apply,
     compound,
+    data_field,
     element,
     field,
+    is_plain_number,
     simple,
+    singles,
 )
+from karar.learners.scorecard.pmml.formulas import value_field
 from karar.learners.scorecard.pmml.spellings import Spellings
 from karar.models.evidence import Line
 
@@ -48,9 +49,11 @@ class Column:
         self._ruled = record.model.ruled_codes(record.blueprint)[own]
         is_category = isinstance(self.feature, Category)
         # Engines write the number 6 as "6" or as "6.0", so numbered levels are compared as numbers.
-        self.is_numeric = not is_category or all(map(_is_plain_number, self.feature.levels))
+        self.is_numeric = not is_category or all(map(is_plain_number, self.feature.levels))
         self.source = record.blueprint.source(self.name)
-        is_text = not self.is_numeric or self.source != self.name
+        self.step = record.blueprint.derivation.step.get(self.name)
+        self.field = value_field(self.name, free) if self.step else self.name
+        is_text = not (self.is_numeric or self.step) or self.source != self.name
         self.spellings = Spellings(self.source, free) if is_text else None
         self.attributes = [*(self._of_levels() if is_category else self._of_numbers())]
 
@@ -69,19 +72,7 @@ class Column:
     def data_field(self) -> Element:
         if self.source != self.name:
             return element("DataField", name=self.source, optype="categorical", dataType="string")
-        codes = self.entry.missing or []
-        numbers = missing_numbers(codes)
-        missing: list[Value] = [*numbers, *_singles(numbers)] if self.is_numeric else ["", *codes]
-        missing += [code for code in codes if self.is_numeric and number_in(code) is None]
-        return element(
-            "DataField",
-            *(element("Value", value=code, property="missing") for code in missing),
-            name=self.name,
-            displayName=self.entry.label,
-            # PyPMML fails to match the levels of a number that is declared categorical.
-            optype="continuous" if self.is_numeric else "categorical",
-            dataType="double" if self.is_numeric else "string",
-        )
+        return data_field(self.name, self.entry, self.is_numeric)
 
     def characteristic(self, rank: int) -> Element:
         """Engines differ on ties, and on whether 0 points lost is a reason. Points are whole, so
@@ -133,14 +124,20 @@ class Column:
         missing, unseen = category.missing_code, category.unseen_code
         if spellings := self.spellings:
             by_code = spellings.tests_by_code(category, self.record.notes)
+        elif self.step and self.step.meaning.levels:
+            codes = [*map(category.code, self.step.meaning.levels)]
+            by_code = [
+                [Test(self.field, "equal", float(k)) for k, own in enumerate(codes) if own == code]
+                for code in range(unseen)
+            ]
         else:
             numbers = map(float, category.levels)
-            by_code = [[Test(self.name, "equal", x) for x in [n, *_singles([n])]] for n in numbers]
+            by_code = [[Test(self.field, "equal", x) for x in [n, *singles([n])]] for n in numbers]
         groups: dict[tuple[int, Reason, bool], list[Test]] = {}
         for code, tests in enumerate(by_code):
             if tests:
                 groups.setdefault(self._outcome(code, code), []).extend(tests)
-        is_missing = Test(spellings.tidy if spellings else self.name, "isMissing")
+        is_missing = Test(spellings.tidy if spellings else self.field, "isMissing")
         yield Attribute("or", [is_missing], *self._outcome(missing, missing))
         yield from (Attribute("or", tests, *outcome) for outcome, tests in groups.items())
         yield Attribute("or", [], *self._outcome(unseen, unseen))
@@ -157,16 +154,16 @@ class Column:
         def outcome_at(x: float) -> tuple[int, Reason, bool]:
             return outcome(number.tagged(np.array([x])))
 
-        yield Attribute("or", [Test(self.name, "isMissing")], *outcome(np.array([np.nan])))
+        yield Attribute("or", [Test(self.field, "isMissing")], *outcome(np.array([np.nan])))
         for code in number.special:
-            yield Attribute("or", [Test(self.name, "equal", code)], *outcome_at(code))
+            yield Attribute("or", [Test(self.field, "equal", code)], *outcome_at(code))
         cuts = sorted({*bins.cuts, *(stated.cuts if isinstance(stated, Bins) else [])})
-        for stored, typed in _singles([*number.special, *cuts]).items():
+        for stored, typed in singles([*number.special, *cuts]).items():
             if outcome_at(stored) != outcome_at(typed):
-                yield Attribute("or", [Test(self.name, "equal", stored)], *outcome_at(typed))
+                yield Attribute("or", [Test(self.field, "equal", stored)], *outcome_at(typed))
         for low, high in pairwise([-math.inf, *cuts, math.inf]):
             ends = ("greaterOrEqual", float(low)), ("lessThan", float(high))
-            tests = [Test(self.name, op, end) for op, end in ends if math.isfinite(end)]
+            tests = [Test(self.field, op, end) for op, end in ends if math.isfinite(end)]
             yield Attribute("and", tests, *outcome(np.array([low])))
 
     def _outcome(self, code: int, stated_code: int) -> tuple[int, Reason, bool]:
@@ -174,17 +171,5 @@ class Column:
         return int(self._points[code]), reason, bool(self._ruled[code])
 
 
-def _singles(marks: Iterable[float]) -> dict[float, float]:
-    """Each mark as an engine widens it from single precision, and as typed: 0.629999995, 0.63."""
-    doubles = np.array([mark for mark in marks if abs(mark) < 1e38], float)
-    singles = doubles.astype(np.float32)
-    pairs = zip(singles.tolist(), widened(singles).tolist(), strict=True)
-    return {stored: typed for stored, typed in pairs if stored not in doubles}
-
-
 def _all_or_any(joiner: str, conditions: list[Element]) -> Element:
     return apply(joiner, *conditions) if len(conditions) > 1 else conditions[0]
-
-
-def _is_plain_number(level: str) -> bool:
-    return (number := number_in(level)) is not None and label_text(number) == level

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from karar.explanations.reasons import Reasons
 from karar.learners.scorecard.pmml.characteristics import Column
 from karar.learners.scorecard.pmml.elements import Value, apply, constant, element, field
+from karar.learners.scorecard.pmml.formulas import FormulaFields
 from karar.records.record import Record
 from karar.version import __version__
 
@@ -22,17 +23,21 @@ def pmml_text(reasons: Reasons, threshold: float) -> str:
 
     def free(name: str) -> str:
         """Inputs and outputs share one set of names, and a loan book may have a `grade`."""
-        return free(f"karar_{name}") if name in record.blueprint.source_columns else name
+        return free(f"karar_{name}") if name in record.blueprint.raw_columns else name
 
     by_category = {line.categories[0]: Column(reasons, line, free) for line in lines}
     columns = [by_category[found.category] for found in record.model.characteristics]
     columns = [column for column in columns if column.counts] or columns[:1]
-    derived = _distinct(made for column in columns for made in column.derived_fields())
+    formulas = FormulaFields(
+        record.blueprint.derivation, [c.name for c in columns], record.notes, free
+    )
+    own = (made for column in columns for made in column.derived_fields())
+    derived = _distinct([*formulas.derived_fields(), *own])
     derived += _ruled_names(columns, free) if record.blueprint.unseen else []
     target = free("total_points")
-    fields = _distinct(column.data_field() for column in columns)
+    fields = _distinct([*(c.data_field() for c in columns if not c.step), *formulas.data_fields()])
+    mining = [element("MiningField", name=found.get("name")) for found in fields]
     fields.append(element("DataField", name=target, optype="continuous", dataType="double"))
-    mining = _distinct(element("MiningField", name=column.source) for column in columns)
     mining.append(element("MiningField", name=target, usageType="target"))
     ordered = sorted(columns, key=lambda column: column.name)
     model = element(
@@ -74,8 +79,8 @@ def _distinct(fields: Iterable[Element]) -> list[Element]:
 
 def _description(record: Record[Any]) -> str:
     assert record.target is not None
-    scale, book = record.model.scale, record.blueprint.codebook
-    units = ((n.name, book[n.name].unit) for n in record.blueprint.input_numbers)
+    scale, book = record.model.scale, record.blueprint.raw_codebook
+    units = ((name, book[name].unit) for name in record.blueprint.raw_columns)
     return " ".join(
         [
             f"A score of {scale.points:g} means odds of {scale.odds:g} to 1 against "

@@ -1,11 +1,16 @@
 """PMML's elements, and the expressions and predicates that are made of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
+from karar.columns.codebook import Entry, missing_numbers
 from karar.columns.labels import label_text
+from karar.columns.matching import number_in
+from karar.frames.single_precision import widened
 from karar.messages import KararError
 
 Value = str | float | bool
@@ -59,3 +64,31 @@ def _text(value: Value) -> str:
             value=text,
         )
     return text
+
+
+def data_field(name: str, entry: Entry, is_numeric: bool) -> Element:
+    codes = entry.missing or []
+    numbers = missing_numbers(codes)
+    missing: list[Value] = [*numbers, *singles(numbers)] if is_numeric else ["", *codes]
+    missing += [code for code in codes if is_numeric and number_in(code) is None]
+    return element(
+        "DataField",
+        *(element("Value", value=code, property="missing") for code in missing),
+        name=name,
+        displayName=entry.label,
+        # PyPMML fails to match the levels of a number that is declared categorical.
+        optype="continuous" if is_numeric else "categorical",
+        dataType="double" if is_numeric else "string",
+    )
+
+
+def is_plain_number(level: str) -> bool:
+    return (number := number_in(level)) is not None and label_text(number) == level
+
+
+def singles(marks: Iterable[float]) -> dict[float, float]:
+    """Each mark as an engine widens it from single precision, and as typed: 0.629999995, 0.63."""
+    doubles = np.array([mark for mark in marks if abs(mark) < 1e38], float)
+    narrow = doubles.astype(np.float32)
+    pairs = zip(narrow.tolist(), widened(narrow).tolist(), strict=True)
+    return {stored: typed for stored, typed in pairs if stored not in doubles}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from karar.columns.labels import label_text
+from karar.columns.matching import Matcher, number_in
 from karar.encoding.columns import Category
-from karar.encoding.matching import Matcher, number_in
 from karar.export.spellings import INVISIBLE, ignores_case, trained_spellings
 from karar.learners.scorecard.pmml.elements import Test, apply, element, field
 from karar.messages import Note

@@ -94,7 +94,7 @@ def loadings_of(classes: int, reference: int) -> Floats:
     return np.insert(root, reference, 0, axis=0)
 
 
-class RowTerms(NamedTuple):
+class RowCumulants(NamedTuple):
     """The derivatives of a row's loss in η are the cumulants of its class's loadings."""
 
     fixed: Block  # without the random columns
@@ -120,7 +120,7 @@ class LevelScores:
     beta: Floats  # scores × slots
     effects: Floats
 
-    def by_row(self, block: Block) -> RowTerms:
+    def by_row(self, block: Block) -> RowCumulants:
         codes, w, rows = self.layout.codes(block), block.weights, np.arange(len(block))
         fixed = replace(block, codes=np.delete(block.codes, self.layout.positions, axis=1))
         eta = self.slots.products(fixed, self.beta) + self.effects[codes].sum(axis=0).T
@@ -128,7 +128,7 @@ class LevelScores:
         proba = np.exp(logs)
         centred = self.loadings[:, :, None] - self.loadings.T @ proba
         loss, residuals = -w * logs[block.labels, rows], -w * centred[block.labels, :, rows].T
-        return RowTerms(fixed, codes, loss, residuals, w * proba, centred)
+        return RowCumulants(fixed, codes, loss, residuals, w * proba, centred)
 
     def by_level(self, block: Block) -> tuple[Any, ...]:
         rows = self.by_row(block)
