@@ -9,6 +9,7 @@ from harness import Result, benchmark, described, timed
 from polars.testing import assert_frame_equal
 from workloads import mixed
 
+import karar
 from karar.passes.reading import read
 
 
@@ -55,3 +56,46 @@ def reading_wide():
         ours = timed("karar", lambda: read(path), repeats=2)
     assert_frame_equal(ours.answer, table, check_exact=True)
     yield Result("Read a CSV of 100 × 20,000 (seconds)", ours.seconds, must=None, at_most=True)
+
+
+@benchmark
+def formulas():
+    rng, rows, c = np.random.default_rng(0), 1_000_000, pl.col
+    table = pl.DataFrame(
+        {
+            "kilo": rng.normal(78, 14, rows).round(1),
+            "boy": rng.normal(168, 9, rows).round(),
+            "age": rng.integers(20, 90, rows),
+            "crp": rng.lognormal(size=rows),
+            "smoking": rng.choice(["never", "former", "current"], rows),
+        }
+    ).with_columns(pl.when(pl.int_range(rows) % 11 > 0).then(c("kilo", "age", "smoking")))
+    risky = (c("age") >= 65) | c("smoking").is_in(["former", "current"])
+    both = {
+        "bmi": ("kilo / (boy / 100)^2", c("kilo") / (c("boy") / 100) ** 2),
+        "band": ("cut(age, 40, 65)", c("age").cut([40, 65], left_closed=True)),
+        "risky": (
+            "if(age >= 65 or smoking in (former, current), yes, no)",
+            pl.when(risky).then(pl.lit("yes")).when(~risky).then(pl.lit("no")),
+        ),
+        "log_crp": ("log(crp)", c("crp").log()),
+        "ratio": ("round(crp / kilo, 2)", (c("crp") / c("kilo")).round(2)),
+    }
+    book = {name: {"formula": text} for name, (text, _) in both.items()}
+    peer = timed("polars", lambda: table.with_columns(**{n: x for n, (_, x) in both.items()}))
+    model = karar.Logistic(codebook=book, features=list(book))
+    model.fit(table[:5_000], rng.random(5_000) < 0.3)
+    for work, derive, must in (
+        ("to score", model.dataset, 2),
+        ("to fit, with the search for codes and slips", model.training_data, None),
+    ):
+        ours = timed("karar", lambda derive=derive: derive(table))
+        np.testing.assert_allclose(ours.answer.numbers("bmi"), peer.answer["bmi"].to_numpy())
+        yield Result(
+            f"Five formulas on a million rows, {work}: time over Polars'",
+            ours.seconds / peer.seconds,
+            must=must,
+            aim=2,
+            at_most=True,
+            detail=described(ours, peer),
+        )

@@ -1,10 +1,12 @@
 """Write the files that the guides in docs/guides start from."""
 
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pyreadstat
+import xlsxwriter
 from scipy.special import expit
 
 EXAMPLES = Path(__file__).parent
@@ -74,7 +76,9 @@ def save_as_excel_does(table: pl.DataFrame, title: str, path: Path) -> None:
 
 def write_cohort(folder: Path) -> None:
     """Two hospitals. The second has more complications, and measured two markers after surgery."""
-    save_as_spss(patients(np.random.default_rng(0), 800, -1.7), folder / "simulated_cohort.sav")
+    first = patients(np.random.default_rng(0), 800, -1.7)
+    save_as_spss(first, folder / "simulated_cohort.sav")
+    save_as_ward_sheet(first, folder / "simulated_cohort.xlsx")
     rng = np.random.default_rng(1)
     second = patients(rng, 500, -1.2)
     second["crp"] = rng.lognormal(4 + 0.7 * second["complication"], 0.55).round()
@@ -97,6 +101,31 @@ def patients(rng: np.random.Generator, n: int, intercept: float) -> dict[str, np
         "diabetes": diabetes,
         "complication": rng.random(n) < expit(log_odds),
     }
+
+
+def save_as_ward_sheet(cohort: dict[str, np.ndarray], path: Path) -> None:
+    """The same patients as a resident would type them: codes, no BMI, and one slip."""
+    rng, rows = np.random.default_rng(2), len(cohort["bmi"])
+    height = rng.normal(168, 9, rows).round()
+    weight = np.where(cohort["bmi"] == 999, 999, (cohort["bmi"] * (height / 100) ** 2).round(1))
+    height[40] *= 10
+    trouble = rng.choice(["Infection", "Bleeding"], rows)
+    well = rng.choice(["Uneventful", "uneventful", "Uneventful "], rows, p=[0.9, 0.05, 0.05])
+    columns = {
+        "Patient No": cohort["patient_id"],
+        "Age": cohort["age"],
+        "Weight (kg)": weight,
+        "Height (cm)": height,
+        "Smoking": cohort["smoking"],
+        "Diabetes": 2 - cohort["diabetes"],
+        "Course": np.where(cohort["complication"], trouble, well),
+    }
+    with xlsxwriter.Workbook(path) as book:
+        book.set_properties({"created": datetime(2025, 1, 1)})
+        sheet = book.add_worksheet("Patients")
+        sheet.write(0, 0, "SIMULATED DATA: no real patients")
+        for j, (name, cells) in enumerate(columns.items()):
+            sheet.write_column(2, j, [name, *cells.tolist()])
 
 
 def save_as_spss(cohort: dict[str, np.ndarray], path: Path) -> None:

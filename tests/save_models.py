@@ -65,6 +65,12 @@ def main():
     coded = X.with_columns(x=pl.when(pl.int_range(pl.len()) % 5 == 0).then(-9).otherwise("x"))
     card = karar.Scorecard(codebook=book, grades=3, unseen="refer").fit(coded, y)
     models["graded"] = karar.calibrate(card, coded, mean=0.2)
+    book = {
+        "ratio": {"formula": "if(colour = warm, log(abs(x)), 1 / x)"},
+        "band": {"formula": "cut(x, 0)"},
+        "colour": {"recode": {"red": "warm"}},
+    }
+    models["derived"] = karar.Logistic(codebook=book).fit(X, y)
     rows = with_messages(table_for("logistic", seed=1, rows=24)[0])
     rows[0, "colour"] = "plaid"
     rows.write_csv(folder / "rows.csv")

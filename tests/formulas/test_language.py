@@ -97,6 +97,7 @@ def test_meanings(read, formula, expected):
         ("Yaş > kilp", r"►kilp.*Did you mean 'kilo'"),
         ("1 + sqr(kilo)", r"►sqr.*Did you mean 'sqrt"),
         ("dm in (Evet, Hayr)", r"►Hayr.*Did you mean 'Hayır'"),
+        ("2 * Boy (m)", r"►Boy.*Did you mean 'Boy \(cm"),
         ("kilo * (2", "ends too soon"),
         ("kilo * * 2", r"kilo \* ►\* 2.*cannot read"),
         ("__import__('os').system('x')", "cannot read"),

@@ -204,8 +204,8 @@ class Computation:
             x, counts = evaluated(step.program, found.__getitem__)
             faults.update({(step.name, *fault): rows for fault, rows in counts.items()})
             x = np.full(part.rows, x, float) if np.ndim(x) == 0 else x
-            if step.formula and step.meaning.kind in ("number", "date") and _has_giants(x):
-                is_huge = np.abs(x) > MAX_MAGNITUDE
+            is_free = step.formula and step.meaning.kind in ("number", "date")
+            if is_free and (is_huge := np.abs(x) > MAX_MAGNITUDE).any():
                 faults[step.name, "power", ""] += int(is_huge.sum())
                 x = np.where(is_huge, np.nan, x)
             found[step.name], made[step.name] = x, self._column(part, step, x)
@@ -239,10 +239,6 @@ class Computation:
         raw = part.factor(self.spelled[step.name])  # A new level stays as it is.
         codes = np.where(codes < len(levels), codes, len(levels) + raw.codes)
         return Factor([*levels, *raw.values], codes, step.type)
-
-
-def _has_giants(x: Floats) -> bool:
-    return bool(len(x) and max(np.fmax.reduce(x), -np.fmin.reduce(x)) > MAX_MAGNITUDE)
 
 
 def positions(category: Category, factor: Factor) -> tuple[Floats, int]:

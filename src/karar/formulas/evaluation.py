@@ -17,8 +17,10 @@ def evaluated(program: Program, cell: Callable[[str], Floats]) -> tuple[Floats, 
     """The result, and how many of its missing values each fault lies behind."""
     found: list[Any] = []
     with np.errstate(all="ignore"):
-        for one in program.operations:
+        for one, spent in zip(program.operations, program.last_uses, strict=True):
             operands = [found[place] for place in one.operands]
+            for place in spent:  # Its memory, which is in the cache, then serves the next result.
+                found[place] = None
             if one.operator == "cell":
                 found.append(cell(one.name))
             elif one.operator in _WITH_VALUES:

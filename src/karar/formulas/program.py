@@ -87,6 +87,15 @@ class Program(Struct, frozen=True, dict=True):
         """How often the result needs each operation."""
         return _uses(self.operations, [self.result])
 
+    @cached_property
+    def last_uses(self) -> list[list[int]]:
+        """For each operation, those that nothing needs after it."""
+        last = {k: place for place, one in enumerate(self.operations) for k in one.operands}
+        spent: list[list[int]] = [[] for _ in self.operations]
+        for k in last.keys() - {self.result, *(place for _, place in self.faults)}:
+            spent[last[k]].append(k)
+        return spent
+
     def check(self) -> None:
         """Raise ValueError or LookupError if this came from a damaged file."""
         is_test = [one.operator in TESTS for one in self.operations]

@@ -27,7 +27,7 @@ _OPERATOR = re.compile(
 _PREFIX = re.compile(rf"(?P<_OPEN>\()|(?P<PLUS>[-+−])|(?P<NOT>(?:not|{_NOT})\b|[!~])", _FLAGS)
 _CALL = re.compile(r"([^\W\d]\w*)\s*(?=\()")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d\b|\d\d?([./])\d\d?\1\d{4}\b")
-_WORDS = re.compile(rf"[\w.]+(?:\s+(?!{_JOINTS}|{_TESTS})[\w.]+)*", _FLAGS)
+_WORDS = re.compile(rf"[\w.]+(?:\s+(?!{_JOINTS}|{_TESTS})[\w.]+)*(?:\s+\([^()]*\))?", _FLAGS)
 _LIST = re.compile(rf"[(\[]((?:{_QUOTED}|\([^()]*\)|[^)\]])++)[)\]]")
 _NAME_END = re.compile(r"\w+|\S")
 _VALUE_END = re.compile(r"[(),;]|\s+(?P<joint>(?:and|or|ve|veya|&&?|\|\|?))\s+(?=\S)", _FLAGS)
@@ -137,7 +137,7 @@ class Lexer:
             return self._atom(at, end)
         if prefix := self._matched(_PREFIX, at):
             return prefix
-        if call:
+        if call and (is_call or call.end() == call.end(1)):
             return Word("FUNCTION", call[1], at, call.end(1))
         date, words = _DATE.match(text, at), _WORDS.match(text, at)
         if date:

@@ -6,6 +6,7 @@ from operator import attrgetter
 import polars as pl
 
 from karar.columns.codebook import Codebook, Entry, Reading
+from karar.columns.conventions import is_yes_and_no
 from karar.encoding.derivation import Computation, Derivation, Step, note_faults
 from karar.formulas.recodes import as_level
 from karar.frames.described import DescribedFrame
@@ -72,5 +73,6 @@ def _entry(step: Step, found: Entry) -> Entry:
     by_code = {as_level(old): new for old, new in recode.items()}
     if by_code.keys() == {"0", "1"}:
         event = event or by_code["1"] or None
-    levels = None if meaning.ordered else meaning.levels
+    is_answer = step.formula and is_yes_and_no(meaning.levels)
+    levels = None if meaning.ordered or is_answer else meaning.levels
     return own.overruled_by(Entry(kind="category", levels=levels, reference=reference, event=event))

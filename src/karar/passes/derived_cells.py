@@ -1,6 +1,6 @@
 """A file's typed cells with the variables that its codebook derives, and without some rows."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -21,7 +21,6 @@ from karar.formulas.recodes import plain_number
 from karar.frames.adapters import Column, Factor
 from karar.frames.parts import Part
 from karar.messages import recording
-from karar.numerics.threads import in_order
 from karar.passes.computing import reading_with
 from karar.passes.deriving import TableScope
 from karar.passes.memory import table_in_memory
@@ -29,6 +28,8 @@ from karar.passes.row_filter import comparable, rows_meeting
 from karar.passes.scan import Scan
 from karar.passes.source import Table
 from karar.passes.streamed import parts_of
+
+Piece = tuple[list[pl.Series], Faults]
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class DerivedCells:
             replace(self.request, roles={**self.request.roles, **roles}),
             book,
         )
-        scope = TableScope(_table(read), self.known)
+        table = _table(read)
+        scope = TableScope(table, self.known)
         derivation = scope.with_all(
             [name for name in wanted if name in book.derived], self.optional
         )
@@ -73,14 +75,12 @@ class DerivedCells:
         )
         if not computation.steps:
             return read
-        change = partial(_with_columns, computation, read.reading.units)
+        pieces = table.parts.total(partial(_made, computation, read.batches.in_memory))
         if read.batches.in_memory:
-            frame, faults = change(read.batches.collect(), in_order)
-            batches = Batches.of(frame)
+            batches = Batches.of(_beside(computation, read.batches.collect(), pieces))
         else:
-            faults = sum(read.batches.each(partial(_second, change)), Faults())
-            batches = read.batches.changed(partial(_first, change))
-        note_faults(faults)
+            batches = read.batches.changed(partial(_with_columns, computation, read.reading.units))
+        note_faults(sum((faults for _, faults in pieces), Faults()))
         return TypedCells(batches, read.form, reading_with(read.reading, computation))
 
     def meeting_conditions(self, read: TypedCells) -> Batches:
@@ -127,18 +127,20 @@ def _table(read: TypedCells) -> Table:
     )
 
 
-def _with_columns(
-    computation: Computation, units: Any, frame: Any, mapper: Callable[..., Any] = map
-) -> tuple[pl.DataFrame, Faults]:
-    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-    names = list(dict.fromkeys(computation.spelled.values()))
-    sources = pl.DataFrame([frame.get_column(name) for name in names] or [frame.to_series()])
-    pieces = list(mapper(partial(_made, computation), parts_of(sources.columns, 0, sources, units)))
+def _with_columns(computation: Computation, units: Mapping[str, str], batch: Any) -> pl.DataFrame:
+    frame = batch.lazy().collect()
+    parts = parts_of(frame.columns, 0, frame, units)
+    return _beside(
+        computation, frame, [p for part in parts for p in _made(computation, True, part)]
+    )
+
+
+def _beside(computation: Computation, frame: pl.DataFrame, pieces: list[Piece]) -> pl.DataFrame:
     made = []
     for k, step in enumerate(computation.steps):
-        series = pl.concat([columns[k] for columns, _ in pieces])
+        series = pl.concat([columns[k] for columns, _ in pieces], rechunk=False)
         made.append(series.cast(pl.Int64) if _stays_whole(step, frame.schema) else series)
-    return frame.with_columns(made), sum((faults for _, faults in pieces), Faults())
+    return frame.with_columns(made)
 
 
 def _stays_whole(step: Step, schema: pl.Schema) -> bool:
@@ -147,9 +149,9 @@ def _stays_whole(step: Step, schema: pl.Schema) -> bool:
     return all((plain_number(new) or 0.0).is_integer() for new in (step.recode or {}).values())
 
 
-def _made(computation: Computation, part: Part) -> tuple[list[pl.Series], Faults]:
+def _made(computation: Computation, with_columns: bool, part: Part) -> list[Piece]:
     columns, faults = computation.columns(part)
-    return [_series(step, columns[step.name]) for step in computation.steps], faults
+    return [([_series(s, columns[s.name]) for s in computation.steps if with_columns], faults)]
 
 
 def _series(step: Step, column: Column) -> pl.Series:
@@ -165,11 +167,3 @@ def _series(step: Step, column: Column) -> pl.Series:
     return values.gather(
         np.minimum(column.codes.astype(np.int32, copy=False).view(np.uint32), len(column.values))
     )
-
-
-def _first(change: Callable[[Any], tuple[pl.DataFrame, Faults]], frame: Any) -> pl.DataFrame:
-    return change(frame)[0]
-
-
-def _second(change: Callable[[Any], tuple[pl.DataFrame, Faults]], frame: Any) -> Faults:
-    return change(frame)[1]

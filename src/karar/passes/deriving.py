@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from karar.columns.units import DATE
 from karar.encoding.columns import Category, Number
 from karar.encoding.derivation import Computation, Derivation, Step
 from karar.formulas.compiler import compiled_variable
+from karar.formulas.mentions import columns_behind
 from karar.formulas.recodes import as_level, gives_numbers, plain_number
 from karar.formulas.variables import Meaning
-from karar.frames.adapters import as_numbers
+from karar.frames.adapters import Kind, as_numbers
 from karar.frames.parts import Part
 from karar.limits import MAX_FORMULAS
 from karar.messages import KararError, note
@@ -28,7 +29,7 @@ from karar.messages.tables import UnknownColumn
 from karar.numerics.arrays import Floats
 from karar.passes.computing import computed, made_alike
 from karar.passes.dataset import Dataset
-from karar.passes.preparation import learned_column
+from karar.passes.preparation import learned_columns
 from karar.passes.source import Table
 
 
@@ -159,7 +160,20 @@ class TableScope:
         return Meaning(kind, special=column.special)
 
     def learned(self, name: str, entry: Entry) -> tuple[Number | Category, Entry]:
-        return learned_column(self.table, name, entry)
+        """One pass serves all the plain numbers that formulas name."""
+        if name in self._numbers:
+            return self._learned_numbers[name]
+        return learned_columns(self.table, {name: entry})[name]
+
+    @cached_property
+    def _numbers(self) -> list[str]:
+        named = columns_behind(self.pending, self.book, self.names) - {*self.pending, *self.sources}
+        kinds = ((name, column.kind) for name, column in self.table.schema.items() if name in named)
+        return [name for name, kind in kinds if kind in (Kind.FLOAT, Kind.INTEGER)]
+
+    @cached_property
+    def _learned_numbers(self) -> dict[str, tuple[Any, Entry]]:
+        return learned_columns(self.table, {n: _raw_entry(self.book[n], {}) for n in self._numbers})
 
     def _with_keys(self, column: Number | Category, recode: Mapping[str, str]) -> Number | Category:
         """A later table may hold a value that the recode names, or one that it gives."""

@@ -1,8 +1,9 @@
 """From a table to the rows that a model learns from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -10,7 +11,6 @@ from msgspec import structs
 from karar.columns.codebook import (
     Codebook,
     Entry,
-    Reading,
     as_codebook,
     declared_for,
     with_declared,
@@ -129,18 +129,19 @@ def prepare(data: Dataset, recipe: Recipe) -> Training:
     return training.expanded(blueprint)
 
 
-def learned_column(table: Table, name: str, entry: Entry) -> tuple[Number | Category, Entry]:
-    """One column as a model would take it, with its unit and its codes."""
-    reading, book = Reading(notes=(), marks=table.reading.marks), Codebook({name: entry})
-    alone = Table(table.parts_for([name]), {name: table.schema[name]}, table.named, False, reading)
-    training = _encoded(alone, Roles(), Recipe(features=[name], insists=True, codebook=book))
+def learned_columns(table: Table, entries: Mapping[str, Entry]) -> dict[str, tuple[Any, Entry]]:
+    """Columns as a model would take them, with their units and codes. Whole numbers are numbers."""
+    types = {name: table.schema[name] for name in entries}
+    types |= {n: t._replace(kind=Kind.FLOAT) for n, t in types.items() if t.kind is Kind.INTEGER}
+    alone = Table(table.parts_for(entries), types, table.named)
+    recipe = Recipe(features=list(entries), insists=True, codebook=Codebook(dict(entries)))
+    training = _encoded(alone, Roles(), recipe)
     statistics = training.statistics
     blueprint, _ = find_special_codes(training.blueprint, statistics, training.rows, Codebook())
-    column = statistics.spanned(blueprint).inputs[0]
-    if column.name != name:  # tick boxes
-        return learned_column(table, name, structs.replace(entry, kind="category"))
-    assert isinstance(column, Number | Category)
-    return column, blueprint.codebook[name]
+    if lists := {blueprint.source(name) for name in blueprint.answers}:
+        whole = {name: structs.replace(entries[name], kind="category") for name in lists}
+        return learned_columns(table, {**entries, **whole})
+    return {c.name: (c, blueprint.codebook[c.name]) for c in statistics.spanned(blueprint).inputs}
 
 
 def _random_intercepts(training: Training, recipe: Recipe) -> list[str]:

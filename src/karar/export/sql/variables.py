@@ -47,7 +47,9 @@ class InputCells:
 
     def raw_number(self, name: str) -> Sql:
         entry = self.blueprint.raw_codebook[name]
-        return self.plan.helper(Stage.CELLS, name, "", lambda: as_number(self.dialect, name, entry))
+        return self.plan.helper(
+            Stage.CELLS, (name,), "", lambda: as_number(self.dialect, name, entry)
+        )
 
     def raw_levels(self, category: Category) -> LevelTests:
         return Levels(self.dialect, self.plan, category, self.notes)
