@@ -73,7 +73,7 @@ def formulas():
     risky = (c("age") >= 65) | c("smoking").is_in(["former", "current"])
     both = {
         "bmi": ("kilo / (boy / 100)^2", c("kilo") / (c("boy") / 100) ** 2),
-        "band": ("cut(age, 40, 65)", c("age").cut([40, 65], left_closed=True)),
+        "band": ("cut(age, 40, 65)", c("age").bin_intervals([40, 65], labels=False)),
         "risky": (
             "if(age >= 65 or smoking in (former, current), yes, no)",
             pl.when(risky).then(pl.lit("yes")).when(~risky).then(pl.lit("no")),

@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages import Catalog, Message, pofile
+from jinja2 import nodes
 from typer.main import get_command
 
+from karar.app.rendering import environment
 from karar.cli.app import build_app
 
 SOURCE = Path(__file__).parents[1] / "src" / "karar"
@@ -42,6 +44,14 @@ def calls() -> Iterator[tuple[str, list[ast.expr]]]:
                 yield f"{path.relative_to(SOURCE)}:{node.lineno}", node.args[:count]
 
 
+def page_calls() -> Iterator[list[nodes.Expr]]:
+    """The same in the app's templates."""
+    for path in SOURCE.glob("app/templates/*.html"):
+        for call in environment().parse(path.read_text("utf-8")).find_all(nodes.Call):
+            if count := KEYWORDS.get(getattr(call.node, "name", "")):
+                yield call.args[:count]
+
+
 def _name(node: ast.expr) -> str:
     function = getattr(node, "func", None)
     return getattr(function, "id", None) or getattr(function, "attr", "")
@@ -55,8 +65,8 @@ def help_texts() -> set[str]:
 
 def templates() -> Catalog:
     found = Catalog()
-    for _, nodes in calls():
-        texts = tuple(node.value for node in nodes if isinstance(node, ast.Constant))
+    for given in (*(given for _, given in calls()), *page_calls()):
+        texts = tuple(node.value for node in given if isinstance(node, ast.Constant | nodes.Const))
         if texts:
             found.add(texts if len(texts) > 1 else texts[0])
     for text in help_texts():

@@ -44,7 +44,7 @@ def by_hand(table):
         sex=pl.col("sex").replace_strict({1: "Erkek", 2: "Kadın"}),
         pain=6 - pl.col("pain"),
         bmi=pl.col("kilo") / (pl.col("boy") / 100) ** 2,
-        band=age.cut([40, 65], labels=bands, left_closed=True).cast(pl.String).cast(pl.Enum(bands)),
+        band=age.bin_intervals([40, 65], labels=bands),
         risky=((age >= 65) | smokes).replace_strict({True: "yes", False: "no"}, default=None),
         died=pl.col("outcome") == "Eksitus",
     )

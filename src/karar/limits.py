@@ -12,6 +12,7 @@ MAX_FORMULAS = 1_000  # and recodes, in one table
 MAX_FORMULA_CHARACTERS, MAX_FORMULA_WORDS, MAX_FORMULA_DEPTH = 50_000, 2_000, 30
 MAX_MODEL_BYTES = 2**30
 MAX_STUDY_BYTES = 2**24
+MAX_UPLOAD_BYTES = 2 * 10**9  # of a file that is dropped on the app
 # Squares of numbers, summed over rows, must stay finite.
 MAX_MAGNITUDE = 1e140
 MAX_RESAMPLES = 100_000

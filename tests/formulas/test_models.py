@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from formula_tables import BOOK, FEATURES, by_hand, patients
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
@@ -146,7 +147,7 @@ def test_a_picture_moves_the_variable_and_not_its_inputs():
     both = karar.Logistic(codebook=BOOK, features=["kilo", "boy", "bmi", "pain"]).fit(RAW, "died")
     plain = karar.Logistic(features=["kilo", "boy", "bmi", "pain"]).fit(by_hand(RAW), "died")
     drawn = [
-        karar.plot.boundary(m, X, "died", columns=["bmi", "pain"])
+        karar.plot.boundary(m, X, "died", columns=["bmi", "pain"], ax=Figure().subplots())
         for m, X in ((both, RAW), (plain, by_hand(RAW)))
     ]
     for first, second in zip(*(ax.collections for ax in drawn), strict=True):

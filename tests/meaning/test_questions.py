@@ -124,6 +124,7 @@ def test_inspect_lists_the_questions_with_their_choices(cli, tmp_path):
     assert [(choice["codebook"], choice["taken"]) for choice in question["choices"]] == [
         ({"x": {"real": [3500.5]}}, True),
         ({"x": {"missing": [3500.5]}}, False),
+        ({"x": {"recode": {"3500.5": "35.005"}}}, False),
     ]
 
 

@@ -59,15 +59,23 @@ def test_each_learner_s_own_fields_are_options_of_fit(kind):
     assert {one.name for one in parameters_of(class_of(kind))} <= {*FitModel.parameters()}
 
 
+RAW = (
+    "simulated_cohort.xlsx --missing-codes 'Weight (kg)=999' --recode 'Height (cm)=1700:170' "
+    "--recode Smoking=1:never,2:former,3:current --recode Diabetes=1:yes,2:no "
+    "--derive 'BMI = round(Weight (kg) / (Height (cm) / 100)^2, 1)' "
+    "--derive 'Complication = if(Course in (Infection, Bleeding), yes, no)' "
+    "--declare 'Weight (kg):kind=unused' --declare 'Height (cm):kind=unused' "
+    "--declare Course:kind=unused"
+)
 COMMANDS = {
     "clinical": {
-        "patients": "describe simulated_cohort.sav --by complication",
-        "risk factors": "fit simulated_cohort.sav --target complication --missing impute "
+        "patients": f"describe {RAW} --by complication",
+        "risk factors": f"fit {RAW} --target complication --missing impute "
         "--per age=10 --per bmi=5",
-        "age as a curve": "fit simulated_cohort.sav --target complication --missing impute "
+        "age as a curve": f"fit {RAW} --target complication --missing impute "
         "--spline age --at age=50,60,70 --per bmi=5",
         "markers": "roc simulated_second_hospital.sav --target complication --markers crp,albumin",
-        "risk": "fit simulated_cohort.sav --target complication --bootstrap 200 -o m.json",
+        "risk": f"fit {RAW} --target complication --bootstrap 200 -o m.json",
         "second hospital": "evaluate m.json simulated_second_hospital.sav --net-benefit",
         "updated": "calibrate m.json simulated_second_hospital.sav --slope",
     },

@@ -38,6 +38,7 @@ def test_templates_are_literals(calls):
 
 def test_the_catalogue_holds_the_templates_of_the_source_and_no_others(turkish, calls):
     used = {tuple(node.value for node in nodes) for _, nodes in calls if is_literal(nodes)}
+    used |= {tuple(node.value for node in nodes) for nodes in catalogue.page_calls()}
     used |= {(text,) for text in catalogue.help_texts()}
     held = {tuple(forms(message.id)) for message in turkish if message.id}
     assert held == used, "run python tests/catalogue.py"

@@ -73,5 +73,5 @@ def test_no_field_takes_the_name_of_the_template_itself():
 
 
 def test_an_unreadable_condition_is_quoted(examples):
-    with pytest.raises(karar.KararError, match="cannot read 'age > 1 ve age < 5'"):
-        karar.read(examples / "german_credit.csv", where="age > 1 ve age < 5")
+    with pytest.raises(karar.KararError, match="'age > ►> 1'"):
+        karar.read(examples / "german_credit.csv", where="age > > 1")

@@ -45,6 +45,8 @@ class Findings:
     model: Any = None
     reportable: Reportable | None = None
     product: Rows | str | None = None  # what was asked for, if no file was named for it
+    table: Callable[[], Document] | None = None  # the part that a paper takes, if that is not all
+    questions: Sequence[Note] = ()  # that its document lists, and that are no notes of the run
     is_only_a_file: bool = False  # What was asked for is a file, which has been written.
 
     @classmethod

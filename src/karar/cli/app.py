@@ -18,7 +18,7 @@ from karar.analyses.options import Options
 from karar.analyses.result import Result
 from karar.analyses.study.file import in_analysis
 from karar.analyses.study.run import RunStudy, run_study
-from karar.cli.flags import command_line, flag
+from karar.cli.flags import as_command, command_line, flag
 from karar.cli.help import Command, Commands
 from karar.cli.notes import notes_shown_once, print_summary
 from karar.cli.output import Console, print_json
@@ -27,6 +27,7 @@ from karar.disk.atomic import postponing_outputs_in_use
 from karar.disk.standard_streams import TolerantText, check_printed
 from karar.messages import KararError, announce, say
 from karar.messages.options import DoesNotApply
+from karar.options.fields import parameter
 
 USER_MISTAKE = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
@@ -60,7 +61,27 @@ def build_app() -> typer.Typer:
     for name, analysis in ANALYSES.items():
         _add_command(app, name, analysis, _analyse, analysis.has_figures)
     _add_command(app, "run", RunStudy, _run_study, has_figures=True)
+    _add_command(app, "app", OpenApp, _open_app, has_figures=False)
     return app
+
+
+class OpenApp(Options):
+    """Open karar in the browser, to do all of this by point and click."""
+
+    file: str | None = parameter(
+        "A data file to begin with, or a study.", "[FILE]", positional=True
+    )
+    port: int | None = parameter("Listen on this port of this computer.", "N", least=0)
+    browser: bool = parameter("Open the browser (yes).", default=True)
+
+
+def _open_app(asked: OpenApp, console: Console) -> None:
+    from karar.app.launch import launch
+
+    def tell(address: str) -> None:
+        print(say("karar is at {address}", address=address), flush=True)
+
+    launch(asked.file, asked.port, asked.browser, tell, as_command)
 
 
 def _print_version(asked: bool) -> None:

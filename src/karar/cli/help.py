@@ -33,6 +33,7 @@ EXAMPLES = {
     "export": "model.json -o calculator.html",
     "cluster": "customers.csv -k 3 --assignments clusters.csv",
     "run": "study.toml --data next_month.xlsx --report all.docx",
+    "app": "patients.xlsx",
     "bayes": "--prior 0.01 --sensitivity 0.9 --specificity 0.95",
 }
 

@@ -49,7 +49,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
             try:
                 draft.replace(resolved)
             except PermissionError:
-                kept = draft.rename(_free_name(resolved))
+                kept = draft.rename(free_name(resolved))
                 refusal = OutputInUse(path=os.fspath(path), kept=kept.name)
                 if (postponed := _postponed.get()) is None:
                     raise refusal from None
@@ -132,7 +132,7 @@ def _reads(source: PathLike, target: Path) -> bool:
     return any(file.exists() and file.samefile(target) for file in matching_files(source))
 
 
-def _free_name(taken: Path) -> Path:
+def free_name(taken: Path) -> Path:
     """`scored (2).xlsx` for `scored.xlsx`, or the next number that is free."""
     stem = Path(taken.name.removesuffix(".gz")).stem
     ending = taken.name.removeprefix(stem)

@@ -4,8 +4,10 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 
+from karar.disk.keeping import kept_files, version_of
 from karar.messages.system import system_reason
 from karar.messages.tables import CannotRead
 
@@ -13,6 +15,12 @@ _streams: ContextVar[dict[str, str] | None] = ContextVar("streams", default=None
 
 
 def file_digest(path: Path) -> str:
+    if kept := kept_files.get():
+        return kept.facts.get(("digest", version_of(path)), partial(_digest, path))
+    return _digest(path)
+
+
+def _digest(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

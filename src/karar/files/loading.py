@@ -7,14 +7,16 @@ from operator import methodcaller
 
 import polars as pl
 
-from karar.columns.labels import Picker, match_column
+from karar.columns.labels import Picker, match_column, named_in
 from karar.disk.atomic import PathLike
 from karar.disk.inputs import InputFile, input_files, reading_errors
+from karar.disk.keeping import kept_files, version_of
 from karar.execution.batches import Batches
 from karar.execution.workers import Keeper, Workers
 from karar.files.form import Cells, Overrides
 from karar.files.formats.labelled import read_labelled
 from karar.files.formats.parquet import read_parquet, stream_parquet
+from karar.messages.base import heard
 from karar.messages.streaming import CannotStream
 from karar.messages.tables import EmptyFile, FilesDiffer
 
@@ -34,7 +36,9 @@ def load(
     workbook's sheet. The rows are left with the `workers` if there are any, or else in memory.
     """
     if workers is None:
-        files = [_load_one(overrides, may_be_float, named, file) for file in input_files(path)]
+        files = [
+            _kept_or_loaded(overrides, may_be_float, named, file) for file in input_files(path)
+        ]
     else:
         stream = partial(_stream_one, overrides, may_be_float, workers, workers.keeper())
         files = workers.side_by_side(stream, input_files(path))
@@ -44,6 +48,25 @@ def load(
         cells = replace(cells, batches=batches, form=replace(cells.form, path=str(path)))
     if not cells.batches.columns or not (cells.batches.height or allow_empty):
         raise EmptyFile(path=cells.form.path)
+    return cells
+
+
+def _kept_or_loaded(
+    overrides: Overrides, may_be_float: Picker, named: Collection[str], file: InputFile
+) -> Cells:
+    """Cells that were kept serve again if the same columns may be floats, and none is lacking."""
+    make = partial(_load_one, overrides, may_be_float, named, file)
+    if (kept := kept_files.get()) is None:
+        return make()
+    key = (version_of(file.name), repr(replace(overrides, where=None)))
+    names = kept.facts.get(("columns", *key), list[str])
+    if names and all(named_in([name], names) for name in named):
+        return kept.cells.get((*key, frozenset(may_be_float(names))), make)
+    with heard() as notes:
+        cells = make()
+    names[:] = names or cells.batches.columns
+    if names == cells.batches.columns:
+        kept.cells.put((*key, frozenset(may_be_float(names))), cells, notes)
     return cells
 
 

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 
 from karar.columns.codebook import Entry
 from karar.columns.level_order import as_listed
 from karar.columns.units import DATE, DAYS, FRACTION
 from karar.files.form import Role
-from karar.frames.adapters import as_factor
+from karar.frames.adapters import as_factor, as_numbers
 from karar.frames.answers import ticks
 from karar.messages import say
 from karar.messages.document import Grid
@@ -21,6 +22,7 @@ ColumnKind = Literal[
 
 _LEVELS_SHOWN = 5
 _LEVEL_WIDTH = 24
+_HISTOGRAM_STEPS = 16
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class ColumnOverview:
     label: str | None = None
     unit: str | None = None
     special: list[float] = field(default_factory=list)
+    histogram: list[int] = field(default_factory=list)  # in equal steps from `low` to `high`
 
 
 def overview(values: pl.Series, role: Role, entry: Entry) -> ColumnOverview:
@@ -45,7 +48,10 @@ def overview(values: pl.Series, role: Role, entry: Entry) -> ColumnOverview:
     found = ColumnOverview(values.name, kind, *counts, label=entry.label)
     if kind in ("number", "date"):
         filled = filled.filter(~filled.cast(pl.Float64).is_in(special)) if special else filled
-        return replace(found, low=filled.min(), high=filled.max(), unit=entry.unit, special=special)
+        found = replace(
+            found, low=filled.min(), high=filled.max(), unit=entry.unit, special=special
+        )
+        return replace(found, histogram=_histogram(filled, min(found.distinct, _HISTOGRAM_STEPS)))
     if kind == "answers":
         lists = as_factor(filled)
         return replace(
@@ -61,8 +67,8 @@ def overview(values: pl.Series, role: Role, entry: Entry) -> ColumnOverview:
     return replace(found, levels={level: levels[level] for level in order})
 
 
-def columns_section(columns: list[ColumnOverview]) -> Grid:
-    kinds = {
+def kind_words() -> dict[str, str]:
+    return {
         "number": say("number"),
         "category": say("category"),
         "ordered": say("ordered category"),
@@ -73,14 +79,30 @@ def columns_section(columns: list[ColumnOverview]) -> Grid:
         "unused": say("not used"),
         "empty": say("empty (not used)"),
     }
+
+
+def columns_section(columns: list[ColumnOverview]) -> Grid:
+    kinds = kind_words()
     header = [say("Column"), say("Kind"), say("Values"), say("Distinct"), say("Missing")]
     rows = [
-        [c.name, kinds[c.kind], _values(c), number(c.distinct), number(c.missing)] for c in columns
+        [c.name, kinds[c.kind], values_text(c), number(c.distinct), number(c.missing)]
+        for c in columns
     ]
     if not any(column.label for column in columns):
         return Grid(say("Columns"), header, rows, left=3)
     rows = [[row[0], c.label or "", *row[1:]] for c, row in zip(columns, rows, strict=True)]
     return Grid(say("Columns"), [header[0], say("Label"), *header[1:]], rows, left=4)
+
+
+def _histogram(values: pl.Series, steps: int) -> list[int]:
+    if not (values.dtype.is_numeric() or values.dtype.is_temporal()) or values.is_empty():
+        return []
+    x = as_numbers(values, values.name)
+    low, span = x.min(), np.ptp(x) or 1.0
+    if not np.isfinite(span):
+        return []
+    places = np.minimum(((x - low) * (steps / span)).astype(np.intp), steps - 1)
+    return np.bincount(places, minlength=steps).tolist()
 
 
 def _kind(filled: pl.Series, role: Role, entry: Entry) -> ColumnKind:
@@ -93,7 +115,7 @@ def _kind(filled: pl.Series, role: Role, entry: Entry) -> ColumnKind:
     return "ordered" if entry.kind == "category" and entry.order else entry.kind or "unused"
 
 
-def _values(column: ColumnOverview) -> str:
+def values_text(column: ColumnOverview) -> str:
     if column.low is not None:
         span = say("{least} to {greatest}", least=column.low, greatest=column.high)
         span += f" {column.unit}" if column.unit not in (None, DATE, DAYS, FRACTION) else ""

@@ -41,7 +41,7 @@ class Question(Message):
             for choice in choices
             if not choice.taken and {*choice.codebook} <= {*columns[:1]}
         )
-        if not others:
+        if not others or not naming.get().lists_choices:
             return statement
         if len(columns) > 1:
             advice = say("Or, for {column!r}: {choices}.", column=columns[0], choices=others)

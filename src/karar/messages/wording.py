@@ -40,6 +40,7 @@ class Naming:
     """How the reader would type an option. This is Python's way."""
 
     knows_python = True
+    lists_choices = True  # of a question, in its text
 
     def option(self, name: str, value: str = "") -> str:
         """Its name alone, or with a value that is given as text."""
@@ -177,6 +178,16 @@ def _digits(value: float, spec: str) -> str:
         return text
     sign = text[0] if text[0] in "+-" else ""
     return sign + percent.format(text.removeprefix(sign).removesuffix("%"))
+
+
+def typed_number(text: str) -> float:
+    """As a reader types it, with either decimal mark. Only the language's own groups thousands."""
+    text, group = text.replace("−", "-").replace(" ", ""), number(1000)[1]
+    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[^\d{group}]\d+)?", text):
+        text = text.replace(group, "")
+    if not re.fullmatch(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?", text):
+        raise ValueError(text)
+    return float(text.replace(",", "."))
 
 
 def with_decimal_mark(digits: str) -> str:

@@ -214,3 +214,22 @@ PROBABILITY = TextForm("0.25", probability, probability)
 PROBABILITIES = TextForm("jar1=0.4,jar2=0.6", _probabilities, _probabilities)
 EVIDENCE = TextForm("3/7,5/7", _evidence, _evidence, repeats=True)
 CODEBOOKS = TextForm("codebook.xlsx", _codebooks, _codebooks)
+
+
+def as_typed(value: Any, form: TextForm | None) -> list[str]:
+    """A study's value as the texts that would be typed for it, one for each time it is given."""
+    if isinstance(value, Mapping):
+        items = [
+            f"{key}={_joined(x, ':' if form is CONTRASTS else ',')}" for key, x in value.items()
+        ]
+    else:
+        items = [_joined(item, ",") for item in as_list(value)]
+    return items if form is None or form.repeats else [",".join(items)]
+
+
+def _joined(value: Any, mark: str) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{_joined(own, '')}:{_joined(into, '')}" for own, into in value.items())
+    if isinstance(value, list | tuple):
+        return mark.join(_joined(item, "+") for item in value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -43,6 +43,9 @@ def model_sections(case: Case) -> list[Section]:
     if case.target is None:
         remark = say("Each step of EM fits the rows at least as well as the last.")
         pictures.append(Picture(say("The fit, step by step"), plot.history, [model], remark=remark))
+    elif getattr(model, "solver", None):
+        remark = say("The cost should fall at each step. If it does not, the rate is too high.")
+        pictures.append(Picture(say("The fit, step by step"), plot.history, [model], remark=remark))
     if case.result is model:
         return [facts, *tables, *pictures]
     opening = say("{model}, as fitted on all its training data.", model=model_name(case))

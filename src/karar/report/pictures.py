@@ -25,6 +25,7 @@ from karar.plot.saving import PRINT_DPI, save
 
 WIDTH, WIDE = 4.7, 7.0  # inches. The first is half a desktop page, and still legible on a phone.
 POINTS_PER_INCH, NAME_LETTERS = 72, 50
+LINE_ART_DPI = 600
 
 _PLOTS: dict[Plot, Callable[..., Any]] = {
     Plot.BY_GROUP: plot.by_group,
@@ -51,13 +52,17 @@ class Bitmap(NamedTuple):
 
 
 def inline_svg(picture: Picture) -> str:
+    return _inline(svg_file(picture).decode())
+
+
+def svg_file(picture: Picture) -> bytes:
     with _drawn(picture, POINTS_PER_INCH) as figure:
         FigureCanvasSVG(figure)
         renderer = RendererSVG(*figure.bbox.size, svg := io.StringIO(), image_dpi=150)
         _lay_out(figure, renderer)
         figure.draw(renderer)
         renderer.finalize()
-    return _inline(svg.getvalue())
+    return svg.getvalue().encode(errors="backslashreplace")
 
 
 def bitmap(picture: Picture, dpi: int) -> Bitmap:
@@ -75,8 +80,14 @@ def save_all(pictures: Sequence[Picture], folder: PathLike, suffix: str) -> None
             save(figure.axes[0], Path(folder, f"{name}.{suffix}"))
 
 
+def save_picture(picture: Picture, path: PathLike, millimetres: float) -> None:
+    """At the width that a journal will print it, so that its letters keep their size."""
+    with _drawn(picture, LINE_ART_DPI, millimetres / 25.4) as figure:
+        save(figure.axes[0], path, dpi=LINE_ART_DPI)
+
+
 @contextmanager
-def _drawn(picture: Picture, dpi: int) -> Iterator[Figure]:
+def _drawn(picture: Picture, dpi: int, inches: float | None = None) -> Iterator[Figure]:
     """On a figure that pyplot never sees, whatever the user's own style."""
     draw = _PLOTS[picture.draw] if isinstance(picture.draw, Plot) else picture.draw
     with (
@@ -86,7 +97,7 @@ def _drawn(picture: Picture, dpi: int) -> Iterator[Figure]:
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(dpi=dpi)
-        ax = style.sole_axes(figure, WIDE if picture.wide else WIDTH)
+        ax = style.sole_axes(figure, inches or (WIDE if picture.wide else WIDTH))
         draw(*picture.data, ax=ax, **picture.options)
         yield figure
 

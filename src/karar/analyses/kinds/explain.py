@@ -28,7 +28,7 @@ class Explain(Analysis, OpensModel, TableOptions):
             )
         frame = rows_for(model, self).frame
         if self.row is not None:
-            return _of_row(model, frame, self.row)
+            return explained_row(model, frame, self.row)
         ranking = model.importance(frame)
         return Findings(
             lambda: importance_summary(model.fitted.blueprint, ranking, frame.height),
@@ -36,7 +36,7 @@ class Explain(Analysis, OpensModel, TableOptions):
         )
 
 
-def _of_row(model: Any, frame: Any, row: int) -> Findings:
+def explained_row(model: Any, frame: Any, row: int) -> Findings:
     from karar.explanations.summary import row_summary
 
     if not 1 <= row <= frame.height:

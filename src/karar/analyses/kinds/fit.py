@@ -71,6 +71,7 @@ class FitModel(
             lambda: model.results() | added.figures,
             model,
             Reportable(model, read.form, *rows, added.extras),
+            table=added.table,
         )
 
     @property

@@ -50,4 +50,5 @@ class Inspect(Analysis, ColumnOptions, TableOptions):
             lambda: document(*read.form.sections()),
             lambda: {**asdict(read.form), **size, "questions": plain_notes(asked)},
             reportable=Reportable(document(), read.form),
+            questions=asked,
         )

@@ -1,9 +1,10 @@
 """What a fit adds to its model's own summary when it is asked to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from karar.messages.document import Section
+from karar.messages.document import Document, Section
 
 TrainingRows = tuple[Any, str, str | None]  # the table, and the names of its target and weights
 
@@ -13,6 +14,7 @@ class Additions:
     sections: list[Section] = field(default_factory=list)  # for the summary
     figures: dict[str, Any] = field(default_factory=dict)
     extras: list[Any] = field(default_factory=list)  # for the report
+    table: Callable[[], Document] | None = None  # for a paper
 
     def add(self, figures: dict[str, Any], sections: list[Section], whole: Any = None) -> None:
         """`whole` is a result that gets its own chapter in a report."""

@@ -96,6 +96,7 @@ class RegressionTables(Options):
         if "odds_ratio_table" in (wanted := self.wanted_tables):
             ratios = model.odds_ratios(*rows, per=self.per or {}, at=self._values(model))
             self._write(run, ratios, form)
+            added.table = ratios.summary
             added.add({wanted.pop(): ratios.table}, ratios.sections())
         for name in wanted:
             if name == "boundary":

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from karar.analyses.parts.tables import ColumnOptions, TableOptions, Weighted, weights_of
 from karar.columns.codebook import Codebook, Entry
 from karar.columns.identifiers import may_name_subjects
 from karar.columns.labels import find_column
+from karar.disk.keeping import kept_files, version_of
 from karar.files.declared import declared_roles, find_columns, named_roles, with_kinds
 from karar.files.form import Form, Role
 from karar.files.loading import load
@@ -23,6 +24,8 @@ from karar.messages.wording import option
 from karar.options.fields import ColumnRole
 from karar.passes.reading import typed
 from karar.passes.scan import frame_or_scan, scan_of
+
+_KEPT_ROLES = (ColumnRole.TARGET, ColumnRole.KEY, ColumnRole.WEIGHTS)
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,26 @@ def training_table(
 
     Unless `streams`, the rows are in memory, and a table too large for that is refused.
     """
+    if (kept := kept_files.get()) is None:
+        return _read(table, columns, streams)
+    named = [name for name, one in table.parameters().items() if one.column in _KEPT_ROLES]
+    asked = [(name, table.value(name)) for name in (*TableOptions.parameters(), *named)]
+    asked = [(name, value) for name, value in asked if value is not None]
+    versions = version_of(table.data, *(book for book in table.codebook if isinstance(book, str)))
+    key = (repr([asked, columns.listed_columns(), streams or table.stream]), versions)
+    return kept.tables.get(key, partial(_read, table, columns, streams))
+
+
+def _read(table: TableOptions, columns: ColumnOptions, streams: bool) -> TrainingTable:
     overrides, workers, declared = table.overrides(), table.workers(streams), table.declared()
     keep = table.columns(ColumnRole.TARGET, ColumnRole.KEY)
     weights = table.weights if isinstance(table, Weighted) else None
 
     def may_be_float(names: Sequence[str]) -> set[str]:
-        used = columns.may_be_float(names) | declared.read_by_formulas(names)
+        # Cells that are kept must serve whichever columns are chosen next.
+        chosen = ColumnOptions(categorical=columns.categorical, text=columns.text)
+        used = (chosen if kept_files.get() else columns).may_be_float(names)
+        used |= declared.read_by_formulas(names)
         return used & declared.may_be_float(names)
 
     with activity(say("Reading")), heard() as notes:

@@ -41,13 +41,15 @@ class Study:
     own_data: str | None  # which stays an input, even where other data take its place
 
 
-def read_study(source: PathLike | Mapping[str, Any], data: PathLike | None = None) -> Study:
-    """`data` takes the place of the study's own."""
+def read_study(
+    source: PathLike | Mapping[str, Any], data: PathLike | None = None, folder: Path | None = None
+) -> Study:
+    """`data` takes the place of the study's own. A dict's paths start from `folder`."""
     if isinstance(source, Mapping):
         path, contents = None, source
     else:
-        path, contents = Path(source).expanduser(), _parsed(source)
-    folder = path.parent if path else Path()
+        path, contents = Path(source).expanduser(), study_contents(source)
+    folder = path.parent if path else folder or Path()
     _check_outline(contents)
     shared = TableOptions.by_name({k: v for k, v in contents.items() if k not in _OWN_KEYS})
     for name, value in shared.items():
@@ -71,7 +73,7 @@ def read_study(source: PathLike | Mapping[str, Any], data: PathLike | None = Non
     return Study(None if title is None else str(title), analyses, folder, path, own_data)
 
 
-def _parsed(path: PathLike) -> dict[str, Any]:
+def study_contents(path: PathLike) -> dict[str, Any]:
     try:
         with Path(path).expanduser().open("rb") as file:
             stored = file.read(MAX_STUDY_BYTES + 1)

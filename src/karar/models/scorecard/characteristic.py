@@ -58,8 +58,7 @@ class Characteristic(Struct, frozen=True):
     def gini(self) -> float:
         """Of the rows ranked by this column's weight of evidence alone."""
         _, ranks = np.unique(self.centred_woe, return_inverse=True)
-        others, events = (np.bincount(ranks, side) / side.sum() for side in self.counts)
-        return float(2 * others @ (events.cumsum() - events / 2) - 1)
+        return gini_of(*(np.bincount(ranks, side) for side in self.counts))
 
     def by_code(self, by_bin: Floats | Flags, codes: int, otherwise: float = 0.0) -> Floats:
         """`otherwise` is for the codes without evidence."""
@@ -83,6 +82,12 @@ class Characteristic(Struct, frozen=True):
             raise ValueError("the bins must hold both classes")
         if self.std_err is not None and not self.std_err > 0:
             raise ValueError("a standard error must be positive")
+
+
+def gini_of(others: Floats, events: Floats) -> float:
+    """From each class's weights at each rank, the riskiest first."""
+    others, events = others / others.sum(), events / events.sum()
+    return float(2 * others @ (events.cumsum() - events / 2) - 1)
 
 
 def check_characteristics(characteristics: list[Characteristic], blueprint: Blueprint) -> None:

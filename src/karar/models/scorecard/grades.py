@@ -10,6 +10,7 @@ from scipy.special import betainc, expit
 
 from karar.models.base import check_array
 from karar.models.restatement import Restatement
+from karar.models.scorecard.characteristic import gini_of
 from karar.models.scorecard.merging import Merging, even_starts
 from karar.models.scorecard.scale import Scale
 from karar.numerics.arrays import Floats, Ints, ratio
@@ -33,6 +34,10 @@ class ScoreCounts(Struct, frozen=True):
         others, events = weights * (is_event == 0), weights * (is_event == 1)
         unknown = weights * np.isnan(is_event)
         return cls._pooled(scores, [others, events, (others + events) ** 2, unknown])
+
+    @property
+    def gini(self) -> float:
+        return gini_of(*self.sums[:2])
 
     def __add__(self, other: "ScoreCounts") -> "ScoreCounts":
         return self._pooled(

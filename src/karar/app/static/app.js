@@ -1,0 +1,3 @@
+import "./forms.js";
+import "./charts.js";
+import "./copying.js";

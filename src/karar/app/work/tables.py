@@ -1,0 +1,117 @@
+"""A study's variables and rows."""
+
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from karar.analyses.kinds.inspect import Inspect
+from karar.analyses.parts.training_table import TrainingTable, training_table
+from karar.app.orders import WorkOrder
+from karar.app.shown import ShownRows, ShownTable, ShownVariable
+from karar.app.work.performing import analysis_of, questions_among, result_of
+from karar.columns.inferred_type import FEW_VALUES
+from karar.columns.labels import label_text, match_column, natural_key
+from karar.encoding.columns import Category
+from karar.files.overview import ColumnOverview, kind_words, overview, values_text
+from karar.formulas.mentions import named_columns
+from karar.messages import Question, recording
+from karar.messages.wording import with_decimal_mark
+from karar.passes.inspection import inferred_codebook
+
+PREVIEW_ROWS = 8
+MAX_LISTED_LEVELS, MAX_CELL_LETTERS, MAX_BARS = 200, 200, 16
+
+
+def _read(order: WorkOrder) -> TrainingTable:
+    analysis = analysis_of(order)
+    assert isinstance(analysis, Inspect)
+    with recording():
+        return training_table(analysis, analysis)
+
+
+def variables(order: WorkOrder) -> ShownTable:
+    result, read = result_of(order), _read(order)
+    found = result.results()
+    [form] = replace(read.form, path=Path(read.form.path).name).sections()
+    notes = [*read.table.reading.notes, *result.findings.questions]
+    return ShownTable(
+        found["rows"],
+        [_variable(column, read) for column in found["columns"]],
+        questions_among(notes),
+        [note.worded() for note in dict.fromkeys(notes) if not isinstance(note, Question)],
+        form.html(),
+    )
+
+
+def _variable(column: ColumnOverview, read: TrainingTable) -> ShownVariable:
+    name, reading = column.name, read.table.reading
+    counts = column.histogram or list(column.levels.values())[:MAX_BARS]
+    levels = list(column.levels)
+    if not levels and column.kind in ("number", "unused") and column.distinct <= FEW_VALUES:
+        levels = sorted(map(label_text, read.whole[name].drop_nulls().unique()), key=natural_key)
+    raw, related = levels, set[str]()
+    if derivation := reading.derivation:
+        related = derivation.ahead(derivation.behind([name])) if name in reading.made else set()
+        related |= derivation.ahead([name])
+        source, step = derivation.source.get(name), derivation.step.get(name)
+        if step and isinstance(source, Category):
+            raw = source.levels[: len(source.levels) - derivation.aliases.get(name, 0)]
+        elif step and step.recode:
+            kept = (level for level in levels if level not in step.recode.values())
+            raw = sorted({*step.recode, *kept}, key=natural_key)
+    return ShownVariable(
+        name,
+        column.label or name,
+        column.kind,
+        kind_words()[column.kind],
+        values_text(column),
+        column.missing,
+        [count / (max(counts) or 1) for count in counts],
+        levels[:MAX_LISTED_LEVELS],
+        raw if len(raw) <= MAX_LISTED_LEVELS else [],
+        sorted(related - {name}),
+    )
+
+
+def rows(order: WorkOrder, row: int, column: int, height: int, width: int) -> ShownRows:
+    whole = _read(order).whole
+    page = whole[row : row + height, column : column + width]
+    return ShownRows(whole.height, whole.width, *_cells(page))
+
+
+def preview(order: WorkOrder, text: str, name: str | None) -> ShownRows:
+    """The columns that a formula or a condition reads, beside the variable `name`."""
+    read = _read(order)
+    whole, name = read.whole, name and match_column(name, read.whole.columns)
+    names = [*(n for n in named_columns([text], whole.columns) if n != name), *filter(None, [name])]
+    page = pl.DataFrame([whole[n][:PREVIEW_ROWS] for n in names[-PREVIEW_ROWS:]])
+    about = (
+        n
+        for n in read.table.reading.notes
+        if vars(n).get("column") in (name, text) or (not name and hasattr(n, "conditions"))
+    )
+    variable, counts = None, []
+    if name:
+        with recording():
+            book, _ = inferred_codebook(whole[[name]])
+        found = overview(whole[name], read.roles[name], book[name])
+        variable, counts = _variable(found, read), list(found.levels.items())[:MAX_BARS]
+    return ShownRows(
+        whole.height, whole.width, *_cells(page), [n.worded() for n in about], variable, counts
+    )
+
+
+def _cells(page: pl.DataFrame) -> tuple[list[str], list[bool], list[list[str]]]:
+    is_number = [dtype.is_numeric() for dtype in page.dtypes]
+    return page.columns, is_number, [[*map(_text, row)] for row in page.iter_rows()]
+
+
+def _text(cell: Any) -> str:
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, float):
+        return with_decimal_mark(f"{cell:.10g}")
+    return str(cell) if isinstance(cell, date) else label_text(cell)[:MAX_CELL_LETTERS]
