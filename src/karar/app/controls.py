@@ -93,7 +93,9 @@ def form_of(entry: Entry, purpose: Purpose, context: FormContext) -> FormLayout:
         found = [left.pop(name) for name in names if name in left]
         return [one for one in found if one.picks or one.shape not in ("by_number", "checklist")]
 
-    first = taken([*lesson_options(entry), *purpose.first])
+    own_file = ["data"] if "data" in options_of(entry) and "data" not in purpose.first else []
+    first = taken([*lesson_options(entry), *own_file, *purpose.first])
+    left |= {name: replace(left[name], is_set=False) for name in purpose.options if name in left}
     groups = {title: taken(names) for title, names in purpose.groups.items()}
     more = {
         topic.value.filled({}): taken([name for name in left if parameters[name].group is topic])
@@ -127,6 +129,8 @@ def control(one: Parameter, entry: Entry, context: FormContext) -> Control:
         values = [text.lower() for text in values] if one.takes is bool else values
         picks += [Pick(value, value) for value in values if value not in dict(p[:2] for p in picks)]
         usual = [str(one.default)] if isinstance(one.default, str) and one.takes is not bool else []
+        help = say("With none ticked, karar tries all that suit.") if shape == "checklist" else ""
+        made = replace(made, help=help if one.name == "model" else "")
         return replace(made, shape=shape, picks=picks, values=values or usual)
     if one.takes in (int, float) or isinstance(given, float) or one.form in (forms.PROBABILITY,):
         values = [*map(with_decimal_mark, values)]
@@ -178,8 +182,9 @@ def _picks(one: Parameter, options: dict[str, Any], context: FormContext) -> lis
         return [Pick(kind, choice_word(kind)) for kind in kinds]
     if one.name == "event":
         target = _named(context, options.get("target"))
+        usual = f": {target.event}" if target and target.event else ""
         return [
-            Pick("", choice_word("auto")),
+            Pick("", choice_word("auto") + usual),
             *(Pick(x, x) for x in (target.levels if target else ())),
         ]
     if one.column:

@@ -25,6 +25,7 @@ class ShownVariable:
     levels: list[str]
     raw_values: list[str]  # before any recode, if they are few
     related: list[str]  # by formulas, so that as a target it would rule them out
+    event: str | None  # as a target, unless another is chosen
 
     @property
     def is_usable(self) -> bool:

@@ -4,6 +4,7 @@
 let latest = 0; // Only the answer to the last request is shown.
 let changes = Promise.resolve();
 let unsaved = 0;
+let loading = 0;
 let waiting = new AbortController();
 let held = null; // While a finger or the mouse is down, a page waits here.
 const fetched = new Set();
@@ -26,6 +27,8 @@ function begin() {
 
 // `how` is "push" for another page, "stay" for another part of this one, or "quiet".
 export async function visit(url, how = "quiet", headers = {}) {
+  loading += 1;
+  document.documentElement.classList.add("loading");
   await changes;
   const turn = begin();
   try {
@@ -33,6 +36,7 @@ export async function visit(url, how = "quiet", headers = {}) {
   } catch (error) {
     if (error.name !== "AbortError") lost(error);
   }
+  document.documentElement.classList.toggle("loading", --loading > 0);
 }
 
 export function send(url, body, request = (options) => fetch(url, options)) {

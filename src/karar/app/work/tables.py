@@ -1,5 +1,6 @@
 """A study's variables and rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -12,12 +13,15 @@ from karar.analyses.parts.training_table import TrainingTable, training_table
 from karar.app.orders import WorkOrder
 from karar.app.shown import ShownRows, ShownTable, ShownVariable
 from karar.app.work.performing import analysis_of, questions_among, result_of
+from karar.columns.codebook import Entry
 from karar.columns.inferred_type import FEW_VALUES
 from karar.columns.labels import label_text, match_column, natural_key
+from karar.encoding.classes import learn_target
 from karar.encoding.columns import Category
+from karar.files.form import Role
 from karar.files.overview import ColumnOverview, kind_words, overview, values_text
 from karar.formulas.mentions import named_columns
-from karar.messages import Question, recording
+from karar.messages import KararError, Question, recording
 from karar.messages.wording import with_decimal_mark
 from karar.passes.inspection import inferred_codebook
 
@@ -48,7 +52,8 @@ def variables(order: WorkOrder) -> ShownTable:
 
 def _variable(column: ColumnOverview, read: TrainingTable) -> ShownVariable:
     name, reading = column.name, read.table.reading
-    counts = column.histogram or list(column.levels.values())[:MAX_BARS]
+    drawn = _as_if_used(column, read.whole[name])
+    counts = drawn.histogram or list(drawn.levels.values())[:MAX_BARS]
     levels = list(column.levels)
     if not levels and column.kind in ("number", "unused") and column.distinct <= FEW_VALUES:
         levels = sorted(map(label_text, read.whole[name].drop_nulls().unique()), key=natural_key)
@@ -67,13 +72,32 @@ def _variable(column: ColumnOverview, read: TrainingTable) -> ShownVariable:
         column.label or name,
         column.kind,
         kind_words()[column.kind],
-        values_text(column),
+        values_text(drawn),
         column.missing,
         [count / (max(counts) or 1) for count in counts],
         levels[:MAX_LISTED_LEVELS],
         raw if len(raw) <= MAX_LISTED_LEVELS else [],
         sorted(related - {name}),
+        _usual_event(read.whole[name], reading.declared[name]) if len(levels) == 2 else None,
     )
+
+
+def _as_if_used(column: ColumnOverview, values: pl.Series) -> ColumnOverview:
+    """So that the user can see what is being left out."""
+    if column.kind not in ("unused", "identifier"):
+        return column
+    if values.dtype.is_numeric():
+        return overview(values, Role.FOUND, Entry(kind="number"))
+    has_levels = values.dtype in (pl.String, pl.Categorical, pl.Enum) and column.distinct <= 1000
+    return overview(values, Role.FOUND, Entry(kind="category")) if has_levels else column
+
+
+def _usual_event(values: pl.Series, entry: Entry) -> str | None:
+    counts = dict(values.drop_nulls().rename("level").value_counts().iter_rows())
+    with recording(), suppress(KararError):
+        target = learn_target(values.name, counts, entry=entry)
+        return None if target.event is None else target.names[target.event]
+    return None
 
 
 def rows(order: WorkOrder, row: int, column: int, height: int, width: int) -> ShownRows:
