@@ -132,7 +132,7 @@ def control(one: Parameter, entry: Entry, context: FormContext) -> Control:
         help = say("With none ticked, karar tries all that suit.") if shape == "checklist" else ""
         made = replace(made, help=help if one.name == "model" else "")
         return replace(made, shape=shape, picks=picks, values=values or usual)
-    if one.takes in (int, float) or isinstance(given, float) or one.form in (forms.PROBABILITY,):
+    if one.takes in (int, float) or isinstance(given, float) or all(map(_is_decimal, values)):
         values = [*map(with_decimal_mark, values)]
     default = (
         "" if one.default in (None, (), REQUIRED) else with_decimal_mark(choice_word(one.default))
@@ -145,6 +145,10 @@ def control(one: Parameter, entry: Entry, context: FormContext) -> Control:
         help=_hints().get(one.name) or (help_of(one) if is_short else ""),
         placeholder=default or ("" if one.name in _hints() else example),
     )
+
+
+def _is_decimal(text: str) -> bool:
+    return re.fullmatch(r"0\.\d+", text) is not None
 
 
 def _hints() -> dict[str, str]:

@@ -100,7 +100,7 @@ def _lessons() -> Example:
 
 def _groups() -> Example:
     em = {
-        "features": ["bill_length_mm", "flipper_length_mm"],
+        "features": ["bill_length_mm", "bill_depth_mm"],
         "clusters": 3,
         "starts": 1,
         "steps": 1,

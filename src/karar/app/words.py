@@ -114,3 +114,7 @@ class FieldLabels(Naming):
 
     def keyword(self, name: str, value: str) -> str:
         return self.option(name, "" if value in ("True", "False") else value.strip("'"))
+
+    def command(self, name: str) -> str:
+        words = {"compare": say("Compare models"), "predict": say("Score a file")}
+        return f"“{words[name]}”"

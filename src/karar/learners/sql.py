@@ -79,7 +79,7 @@ def exported(model: Any, dialect: SqlDialect, form: str) -> Export:
     if not (isinstance(model, Classifier) and model.has_ledger):
         raise KararError(
             "This model ({model}) cannot be written as {form}, since its score is not a sum over "
-            "the columns. Score with 'karar predict', or fit a logistic or ordinal regression, "
+            "the columns. Score with `karar predict`, or fit a logistic or ordinal regression, "
             "naive Bayes, LDA or a scorecard.",
             form=form,
             model=model.kind,
@@ -87,7 +87,7 @@ def exported(model: Any, dialect: SqlDialect, form: str) -> Export:
     if texts := record.blueprint.texts:
         raise KararError(
             "The model cannot be written as {form}, since it reads {column!r} as counts of words "
-            "or as a sparse matrix, which only karar can count. Score with 'karar predict', or "
+            "or as a sparse matrix, which only karar can count. Score with `karar predict`, or "
             "fit without it.",
             form=form,
             column=texts[0].name,
@@ -96,7 +96,7 @@ def exported(model: Any, dialect: SqlDialect, form: str) -> Export:
         raise KararError(
             "The model cannot be written as {form}, since after `missing='impute'` it estimates a "
             "missing value from the row's other columns, which only karar can do. Score with "
-            "'karar predict', or fit with `missing='indicator'` or `missing='drop'`.",
+            "`karar predict`, or fit with `missing='indicator'` or `missing='drop'`.",
             form=form,
         )
     model.decider()  # refuses what `decide` would: a bad threshold, or points for a doubtful event

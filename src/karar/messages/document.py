@@ -133,7 +133,9 @@ class Grid:
 
     def html(self) -> str:
         spans = "".join(
-            f'<th colspan="{count}" class="{"span" if text else "blank"}">{_html(text)}</th>'
+            f'<th colspan="{count}" class="span">{_html(text)}</th>'
+            if text
+            else f'<td colspan="{count}" class="blank"></td>'
             for text, count in self.spans
         )
         head = (spans and f"<tr>{spans}</tr>") + self._html_row("th", self.header)
@@ -145,9 +147,10 @@ class Grid:
         # Inline, since a notebook has no style sheet of ours.
         looks = {Group: ' style="font-weight:600"', Indented: ' style="padding-left:1.2em"'}
         tagged = (
-            f'<{tag} class="{"words" if j < self.left else "figure"}"{looks.get(type(cell), "")}>'
-            f"{_html(cell)}</{tag}>"
+            f'<{own} class="{"words" if j < self.left else "figure"}"{looks.get(type(cell), "")}>'
+            f"{_html(cell)}</{own}>"
             for j, cell in enumerate(cells)
+            for own in [tag if cell else "td"]  # To a screen reader, a header must say something.
         )
         return f"<tr>{''.join(tagged)}</tr>"
 

@@ -293,7 +293,7 @@ class IdleCutOff(Note, key="idle-cut-off", grave=True):
 class TrainingRowsAgain(Note, key="training-rows-again"):
     text = phrase(
         "These seem to be the rows that the model was fitted on, so the figures flatter it. "
-        "Use new rows, or karar compare."
+        "Use new rows, or `karar compare`."
     )
 
 

@@ -29,6 +29,7 @@ MAX_LISTED = 8
 
 _language = ContextVar("language", default="en")
 _OPTION = re.compile(r"`(\w+)=([^`|]*)(?:\|([^`]+))?`")
+_COMMAND = re.compile(r"`karar (\w+)`")
 _ZERO = re.compile(r"-[0.]+%?")  # a small negative number, rounded
 # C0 and C1 controls drive terminals; the bidirectional overrides reorder what a reader sees.
 # XML, which Word and Excel files are made of, also forbids surrogates, U+FFFE and U+FFFF.
@@ -49,6 +50,9 @@ class Naming:
     def keyword(self, name: str, value: str) -> str:
         """From a template, whose value is written as in Python."""
         return f"{name}={value}"
+
+    def command(self, name: str) -> str:
+        return f"'karar {name}'"
 
     def choice(self, options: Mapping[str, Any], codebook: Mapping[str, Mapping[str, Any]]) -> str:
         keywords = {**options, **({"codebook": codebook} if codebook else {})}
@@ -214,6 +218,9 @@ def _spelled(found: re.Match[str]) -> str:
 
 class _Wording(string.Formatter):
     def format(self, template: str, /, *_: Any, **fields: Any) -> str:
+        if "`" not in template:
+            return super().format(template, **fields)
+        template = _COMMAND.sub(lambda found: naming.get().command(found[1]), template)
         return super().format(_OPTION.sub(_spelled, template), **fields)
 
     def convert_field(self, value: Any, conversion: str | None) -> Any:

@@ -258,7 +258,7 @@ def _about_basis(case: Case) -> list[str]:
         return [apparent] if case.own_rows else []
     if case.evaluation:
         return [say("These cases have no known outcomes, so performance cannot be measured.")]
-    untested = say("This report does not measure performance. For that, use karar compare.")
+    untested = say("This report does not measure performance. For that, use `karar compare`.")
     if case.keeps_rows:
         return [say("Each training case would be its own nearest neighbour."), untested]
     return [untested]

@@ -4,6 +4,13 @@ import { byId, forgetExport, on, send, visit } from "./pages.js";
 const TYPING_PAUSE = 250;
 let pause;
 
+function after(delay, act) {
+  clearTimeout(pause);
+  document.documentElement.classList.toggle("typing", Boolean(act));
+  if (act) pause = setTimeout(act, delay);
+}
+const stopWaiting = () => after(0, null);
+
 const fieldsOf = (form, submitter) => new URLSearchParams(new FormData(form, submitter));
 
 function closeMenus(except) {
@@ -13,7 +20,7 @@ function closeMenus(except) {
 }
 
 function save(form, submitter) {
-  clearTimeout(pause);
+  stopWaiting();
   closeMenus();
   const fields = fieldsOf(form, submitter);
   const target = form.getAttribute("action");
@@ -25,12 +32,15 @@ function save(form, submitter) {
   send(target, fields);
 }
 
-const preview = (form) => visit(`${location.pathname}?${fieldsOf(form)}`);
+function preview(form) {
+  stopWaiting();
+  visit(`${location.pathname}?${fieldsOf(form)}`);
+}
 
 on("click", "a[href]", (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey || link.matches("[download], [href^='#']")) return;
   event.preventDefault();
-  clearTimeout(pause);
+  stopWaiting();
   visit(link.href, link.matches("[data-stay]") ? "stay" : "push");
 });
 on("submit", "form", (form, event) => {
@@ -41,13 +51,11 @@ on("submit", "form", (form, event) => {
 on("input", "input:not([type]), input[type=search], textarea", (input) => {
   input.dataset.typing = "";
   if (!input.form?.matches("[data-live='']") || input.matches("[data-find]")) return;
-  clearTimeout(pause);
-  pause = setTimeout(() => preview(input.form), TYPING_PAUSE);
+  after(TYPING_PAUSE, () => preview(input.form));
 });
 on("focusout", "[data-typing]", (input) => {
   delete input.dataset.typing;
   if (!input.form?.matches("[data-live='']")) return;
-  clearTimeout(pause);
   preview(input.form);
 });
 on("change", "input, select, textarea", (input) => {

@@ -18,7 +18,7 @@ class Capacity:
             raise KararError(
                 "The query has {count:,d} characters, and {engine} takes at most {limit:,d}. Fit "
                 "fewer columns, levels or pairs, ask for no reasons, or score with "
-                "'karar predict'.",
+                "`karar predict`.",
                 count=count,
                 engine=self.engine,
                 limit=self.characters,
@@ -29,7 +29,7 @@ class Capacity:
             raise KararError(
                 "The query needs {count:,d} columns in one SELECT, and {engine} takes at most "
                 "{limit:,d}. Fit fewer columns or terms, ask for no reasons, or score with "
-                "'karar predict'.",
+                "`karar predict`.",
                 count=count,
                 engine=self.engine,
                 limit=self.columns,
@@ -49,7 +49,7 @@ class Capacity:
         if self.operands and count > self.operands:
             raise KararError(
                 "The query has {count:,d} names and constants in one SELECT, and {engine} takes at "
-                "most {limit:,d}. Fit fewer columns or levels, or score with 'karar predict'.",
+                "most {limit:,d}. Fit fewer columns or levels, or score with `karar predict`.",
                 count=count,
                 engine=self.engine,
                 limit=self.operands,
