@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 MYSQL ?= $(VENV)/mysql
 
-.PHONY: demo test test-pmml test-engines lint benchmark simulate
+.PHONY: demo test test-app test-pmml test-engines lint benchmark simulate
 
 demo: $(VENV)/.karar
 	mkdir -p build
@@ -12,7 +12,11 @@ demo: $(VENV)/.karar
 	$(BIN)/karar predict build/best.json examples/german_credit.csv --reasons 3 -o build/scored.csv
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/app
+
+# The app's real server, driven through Chromium.
+test-app: $(VENV)/.test
+	$(BIN)/pytest -q -n auto --dist worksteal tests/app
 
 # The PMML tests on the reference evaluator, which needs Java.
 test-pmml: $(VENV)/.pmml

@@ -15,6 +15,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 GERMAN = Path(__file__).parents[1] / "examples" / "german_credit.csv"
 PICKING_A_FILE = 8  # seconds, during which the worker warms up
+READING = 1  # seconds between changes, in which pictures below the screen are drawn
 DRAWN = """() => [...document.querySelectorAll('figure img')].every(image => {
     const { top, height } = image.getBoundingClientRect();
     return image.complete || !image.checkVisibility() || top > innerHeight || top + height < 0;
@@ -29,7 +30,9 @@ def at_the_start():
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         server = Server(home)
         try:
-            user = User(playwright.chromium.launch(executable_path=shutil.which("chromium")), server)
+            user = User(
+                playwright.chromium.launch(executable_path=shutil.which("chromium")), server
+            )
             time.sleep(PICKING_A_FILE)
             yield user
         finally:
@@ -71,6 +74,7 @@ def app_changes():
             boxes = user.page.get_by_role("group", name=group, exact=True).get_by_role("checkbox")
             tables, pictures = [], []
             for box in boxes.all()[:7]:
+                time.sleep(READING)
                 tables.append(seconds(user, lambda box=box: box.evaluate("box => box.click()")))
                 began = time.perf_counter()
                 user.page.locator("figure img:visible").evaluate_all(
@@ -105,6 +109,12 @@ def app_large_file():
     with at_the_start() as user:
         path = loans(user, 1_000_000)
         size = f"{path.stat().st_size / 1e6:.0f} MB"
-        times = [seconds(user, lambda: user.give(path))]
+        began = time.perf_counter()
+        user.page.locator("[type=file]").set_input_files(path)
+        user.page.wait_for_function("() => document.querySelector('main td')", polling=5)
+        shown = time.perf_counter() - began
+        user.wait()
+        summed_up = time.perf_counter() - began
         assert "Rows: 1,000,000" in user.text()
-        yield result(f"a CSV of 1,000,000 × 31, {size}, from the drop to its variables", times, 3)
+        work = f"App: a CSV of 1,000,000 × 31, {size}, from the drop to its rows (seconds)"
+        yield Result(work, shown, 3, None, True, f"its variables and questions: {summed_up:.1f} s")

@@ -124,7 +124,9 @@ class User:
 
     @property
     def study_file(self):
-        return self.server.shelf / unquote(urlsplit(self.page.url).path.split("/")[2]) / "study.toml"
+        return (
+            self.server.shelf / unquote(urlsplit(self.page.url).path.split("/")[2]) / "study.toml"
+        )
 
     @property
     def study(self):

@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import karar
+from karar.models.scorecard.merging import PRIOR_CASES
 
 
 @pytest.fixture
@@ -23,12 +24,13 @@ def card_of(user):
 
 
 def points_of(card, table):
-    return card.decide(table)["points"].to_numpy()
+    return card.decide(table)["score"].to_numpy()
 
 
 def information_value(groups, is_bad):
     bad, good = (np.bincount(groups, side) / side.sum() for side in (is_bad, ~is_bad))
-    return f"{(bad - good) @ np.log(bad / good):.3f}"
+    prior = PRIOR_CASES / is_bad.sum()
+    return f"{(bad - good) @ np.log((bad + prior) / (good + prior)):.3f}"
 
 
 def test_a_number_s_bins_are_moved(modeller, german):
@@ -89,25 +91,38 @@ def test_the_cut_off_is_moved(modeller, german):
     assert bad_rate == f"{(german['risk'].filter(approved) == 'bad').mean():.1%}"
 
 
+def test_a_new_scale_keeps_the_policy(modeller, german):
+    modeller.click("Cut-off", "Scale of points", within=".form")
+    modeller.type("Cut-off in points", "524")
+    before = card_of(modeller).predict(german)
+    modeller.type("Reference score", "700")
+    assert modeller.field("Cut-off in points").input_value() == "624"
+    assert (card_of(modeller).predict(german) == before).all()
+    modeller.type("Approval rate", "70")
+    assert modeller.study["analysis"][0]["approval_rate"] == 0.7
+
+
 def test_a_card_is_used(modeller, german, examples):
     user, card = modeller, card_of(modeller)
     points = points_of(card, german)
     user.click("Use the model")
     scored = pl.read_excel(user.download(lambda: user.give(examples / "german_credit.csv")))
-    assert (scored["points"].to_numpy() == points).all() and "reason_3" in scored.columns
+    assert (scored["score"].to_numpy() == points).all() and "reason_3" in scored.columns
 
     user.type("Table", "loans")
     user.page.locator("[name=dialect]").select_option("duckdb")
     query = user.download(lambda: user.click("SQL")).read_text("utf-8")
     with duckdb.connect() as database:
         database.register("loans", german)
-        assert (database.sql(query).pl()["points"].to_numpy() == points).all()
+        assert (database.sql(query).pl()["score"].to_numpy() == points).all()
     assert "<Scorecard" in user.download(lambda: user.click("PMML")).read_text("utf-8")
     assert "<script" in user.download(lambda: user.click("Calculator")).read_text("utf-8")
     saved = karar.load(user.download(lambda: user.click("Model file")))
     assert (points_of(saved, german) == points).all()
 
-    for name, value in german.select(card.fitted.blueprint.required_columns).row(1, named=True).items():
+    for name, value in (
+        german.select(card.fitted.blueprint.required_columns).row(1, named=True).items()
+    ):
         field = user.page.locator(f"[name='case:{name}']")
         field.select_option(label=value) if isinstance(value, str) else field.fill(str(value))
     user.wait()

@@ -106,7 +106,7 @@ def test_a_colleague_s_study_writes_nothing_unasked(user, examples, tmp_path):
 
 
 def test_names_and_cells_stay_text(user, german, tmp_path):
-    markup = "<b id=\"planted\">'{{ 7*7 }}"
+    markup = '<b id="planted">\'{{ 7*7 }}'
     german.select(
         pl.col("checking_account").replace("below_0", markup).alias(markup), "age", "risk"
     ).write_csv(file := tmp_path / "marked.csv")

@@ -47,7 +47,11 @@ def test_other_data_run_everything_again_and_the_old_are_kept(user, german, tmp_
     german.head(700).write_csv(file := tmp_path / "german_credit.csv")
     user.give(file, "Replace data")
     assert "All 700 rows" in user.text("[data-result]")
-    user.click("Undo")
+    assert "Every analysis has run again" in user.text("#rerun")
+    german.rename({"risk": "status"}).write_csv(file)
+    user.give(file, "Replace data")
+    assert "Comparison: There is no column 'risk'" in user.text("#rerun")
+    user.click("Undo", "Undo")
     assert "All 1,000 rows" in user.text("[data-result]")
 
 

@@ -70,10 +70,13 @@ def test_a_thesis(user, examples, run, cli, monkeypatch):
     user.page.keyboard.press("Enter")
     user.wait()
     fit = smf.logit("y ~ I(age / 10) + ever + bmi", table).fit(disp=0)
-    ratio, (low, high) = np.exp(fit.params["I(age / 10)"]), np.exp(fit.conf_int().loc["I(age / 10)"])
+    ratio, (low, high) = (
+        np.exp(fit.params["I(age / 10)"]),
+        np.exp(fit.conf_int().loc["I(age / 10)"]),
+    )
     assert user.line("Age")[4] == (shown := f"{ratio:.2f} ({low:.2f}–{high:.2f})")
     saved = run(user)["Risk factors"]
-    assert saved["odds_ratio_table"][0]["odds_ratio"] == pytest.approx(ratio)
+    assert saved["odds_ratio_table"][0]["adjusted"] == pytest.approx(ratio)
 
     user.click("Copy")
     user.page.locator("#copied").wait_for()
@@ -106,7 +109,7 @@ def test_an_error_stands_beside_its_field(user):
     assert user.field("Bootstrap resamples").input_value() == "many" and user.study == before
     user.type("Bootstrap resamples", "0")
     user.click("Cut-off", within=".form")
-    user.type("Cut-off", "7")
+    user.type("Cut-off", "700")
     assert user.page.locator("#field-threshold-form .error").count() == 1
     assert "threshold" not in user.text("#field-threshold-form")
 
@@ -120,6 +123,17 @@ def test_a_mistake_in_a_formula_is_shown_and_not_saved(user, examples):
     user.click("Save")
     assert "codebook" not in user.study
     assert user.field("Formula").input_value() == "body_mas_g / 1000"
+
+
+def test_codes_are_recoded_into_a_new_variable_and_then_labelled(user, examples):
+    user.give(examples / "simulated_cohort.xlsx")
+    for new, labels in (("Smoker", ["no", "no", "yes"]), ("", ["never", "former", "current"])):
+        user.click("Smoking", "Label or merge")
+        for code, label in enumerate(labels, 1):
+            user.page.get_by_role("textbox", name=str(code)).fill(label)
+        user.type("As a new variable, if you like", new)
+        user.click("Save")
+        assert user.line("Smoker")[3] == "no, yes"
 
 
 def test_a_file_that_cannot_be_read_yet_asks(user, tmp_path):

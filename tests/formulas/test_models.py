@@ -232,3 +232,26 @@ def test_a_variable_that_was_dropped_stays_away(cli, files):
     assert used == ["kilo", "boy", "pain", "smoking", "band", "risky"]
     fitted = cli("fit", files / "raw.csv", "--target", "outcome", *FLAGS, "--features", "band")
     assert "band[>=65]" in fitted.stdout and "bmi" not in fitted.stdout
+
+
+def test_a_labelled_code_is_still_known_by_its_number(tmp_path):
+    (file := tmp_path / "rows.csv").write_text("course,x\n1,a\n2,a\n3,a\n3,a\n,a\n")
+    book = {
+        "course": {"recode": {1: "home", 2: "home", 3: "died"}},
+        "dead": {"formula": "if(course = 3, yes, no)"},
+    }
+    assert karar.read(file, codebook=book)["dead"].to_list() == ["no", "no", "yes", "yes", None]
+    with pytest.raises(karar.KararError, match="No row has '2'"):  # It is 1 as well, now.
+        karar.read(file, codebook=book | {"dead": {"formula": "course = 2"}})
+
+
+def test_a_formula_s_numbers_can_be_labelled(tmp_path):
+    (file := tmp_path / "rows.csv").write_text("course,x\n1,a\n2,a\n3,a\n4,a\n,a\n")
+    book = {"dead": {"formula": "course", "recode": {1: "no", 2: None, 3: "yes"}}}
+    assert karar.read(file, codebook=book)["dead"].to_list() == [
+        "no",
+        None,
+        "yes",
+        "(not listed)",
+        None,
+    ]

@@ -56,6 +56,7 @@ FILES = {
     "SpecialCodes": csv([-999] * 12 + AGES[12:], name="it's $x"),
     "PossibleCodes": csv(cycle(12, 18, 24, 30, 36, 96, 96)),
     "PossibleSlips": csv([3500.5, *AGES[1:]]),
+    "CodesInName": csv(cycle(1, 2, 3, 2), name="Sigara (1=Hiç, 2=Bırakmış, 3=İçiyor)"),
     "CodesRead": csv(cycle(1, 6, 34, 35), name="İl Kodu"),
     "IdentifierGuessed": csv([f"R{k}" for k in range(ROWS)]),
     "PeriodsSkipped": csv(cycle(202401, 202402, 202403, 202312)),

@@ -140,3 +140,18 @@ def test_a_code_reads_as_a_code_in_reasons():
     assert (
         labelled.decide([row], reasons=1)["reason_1"].item() == "Age is 'Not on file' (code -999)"
     )
+
+
+@pytest.mark.parametrize(
+    "name, heap, others, is_code",
+    [
+        ("cholesterol", 60, lambda rng: rng.lognormal(5.8, 0.55, 300).round(), True),
+        ("cholesterol", 3, lambda rng: rng.lognormal(5.8, 0.55, 300).round(), False),
+        ("price", 60, lambda rng: rng.lognormal(5.8, 0.55, 300).round(), False),
+        ("tariff", 60, lambda rng: rng.integers(2, 14, 300) * 100 - 1.0, False),
+    ],
+)
+def test_a_heap_of_999_amid_the_values_is_a_code(name, heap, others, is_code):
+    x = np.r_[others(np.random.default_rng(0)), 1775, [999] * heap]
+    table = pl.DataFrame({name: x, "y": np.arange(len(x)) % 2})
+    assert (999 in karar.Logistic().fit(table, "y").fitted.blueprint.inputs[0].special) is is_code

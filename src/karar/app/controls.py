@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from karar.analyses.catalogue import ANALYSES
 from karar.app.orders import Entry, options_of
 from karar.app.purposes import Purpose, lesson_options
 from karar.app.shown import ShownTable, ShownVariable
-from karar.app.words import choice_word, help_of, label_of, short_labels
+from karar.app.words import SHARES, choice_word, help_of, hint_of, label_of
 from karar.learners.registry import CLASSIFIERS
 from karar.messages import KararError, say
 from karar.messages.wording import typed_number, with_decimal_mark
@@ -20,6 +21,7 @@ from karar.options.text_forms import as_list, as_typed
 # The data pages say these for the whole study.
 _ELSEWHERE = {"codebook", "declare", "derive", "recode", "missing_codes", "scheduler", "stream"}
 _ELSEWHERE |= {"figure_format", "exclude", "numeric", "categorical"}
+_ON_THE_CHART = {"cuts", "level_groups", "force_in"}
 _NUMBERS, _LEVELS = ("number",), ("category", "ordered")
 # The kinds of variable that each list offers, if not all.
 _LISTED = {
@@ -82,18 +84,22 @@ class FormLayout(NamedTuple):
 def form_of(entry: Entry, purpose: Purpose, context: FormContext) -> FormLayout:
     """Every option has a place, so a new one appears by itself under its topic."""
     parameters = ANALYSES[entry["kind"]].parameters()
+    options, unusual = options_of(entry), {*context.foreign, "reference"}
+    unusual |= _ON_THE_CHART if entry["kind"] == "fit" else set()
+    if "data" not in options:  # The study's own file is read as its page of variables says.
+        unusual |= {name for name, one in parameters.items() if one.group is Topic.READING}
     left = {
         name: control(one, entry, context)
         for name, one in parameters.items()
         if not (name in _ELSEWHERE or (one.file and one.file.is_written))
-        and (name not in context.foreign or name in options_of(entry))
+        and (name in options or name not in unusual)
     }
 
     def taken(names: Sequence[str]) -> list[Control]:
         found = [left.pop(name) for name in names if name in left]
         return [one for one in found if one.picks or one.shape not in ("by_number", "checklist")]
 
-    own_file = ["data"] if "data" in options_of(entry) and "data" not in purpose.first else []
+    own_file = ["data"] if "data" in options and "data" not in purpose.first else []
     first = taken([*lesson_options(entry), *own_file, *purpose.first])
     left |= {name: replace(left[name], is_set=False) for name in purpose.options if name in left}
     groups = {title: taken(names) for title, names in purpose.groups.items()}
@@ -108,11 +114,10 @@ def control(one: Parameter, entry: Entry, context: FormContext) -> Control:
     options = options_of(entry)
     given = options.get(one.name)
     values = [] if given is None else as_typed(given, one.form)
-    is_short = one.name in short_labels()
     made = Control(one.name, label_of(one), "text", values, is_set=given is not None)
     if one.name in lesson_options(entry) and (stops := _stops(one.name, values)):
         return replace(made, shape="slider", picks=stops)
-    if one.takes is bool and one.default is not None:
+    if _is_truth(one) and isinstance(one.default, bool):
         return replace(
             made, shape="switch", values=["true"] if options.get(one.name, one.default) else []
         )
@@ -142,23 +147,17 @@ def control(one: Parameter, entry: Entry, context: FormContext) -> Control:
         made,
         shape="lines" if one.repeats else "text",
         values=values,
-        help=_hints().get(one.name) or (help_of(one) if is_short else ""),
-        placeholder=default or ("" if one.name in _hints() else example),
+        help=(hint := hint_of(one)),
+        placeholder=default or ("" if hint and hint != help_of(one) else example),
     )
+
+
+def _is_truth(one: Parameter) -> bool:
+    return one.takes is bool and one.form is None
 
 
 def _is_decimal(text: str) -> bool:
     return re.fullmatch(r"0\.\d+", text) is not None
-
-
-def _hints() -> dict[str, str]:
-    """Where an option's help speaks of how it is typed on the command line."""
-    share = say("As a share or a percentage, such as 90%.")
-    return dict.fromkeys(["prior", "sensitivity", "specificity"], share) | {
-        "grades": say("How many grades to fit, such as 7."),
-        "clusters": say("Leave it empty to let the data decide."),
-        "bootstrap": say("Corrects the figures for optimism. 200 is usual."),
-    }
 
 
 def _stops(name: str, values: list[str]) -> list[Pick]:
@@ -197,7 +196,7 @@ def _picks(one: Parameter, options: dict[str, Any], context: FormContext) -> lis
         )
         found = (v for v in context.variables if v.levels or not is_class)
         return [*nothing, *(Pick(v.name, v.label) for v in found)]
-    if one.takes is bool:
+    if _is_truth(one):
         return [Pick("", choice_word("auto")), Pick("true", say("yes")), Pick("false", say("no"))]
     return [*nothing, *(Pick(x, choice_word(x)) for x in one.choices)] if one.choices else None
 
@@ -222,7 +221,7 @@ def _of_variables(
         _named(context, options.get(job))
         for job in ("target", "by", "weights", "cluster", "offset", "groups", "order_by")
     )
-    target = _named(context, options.get("target"))
+    target = _named(context, options.get("target") or options.get("by"))
     out = {*(job.name for job in jobs if job), *(target.related if target else ())}
     free = [variable for variable in context.variables if variable.name not in out]
     chosen = named_in([*map(str, as_list(options.get("features", [])))], names)
@@ -265,10 +264,13 @@ def typed_value(one: Parameter, texts: Sequence[str], keys: Sequence[str] = ()) 
         return {
             key: _number(text) for key, text in zip(keys, texts, strict=True) if text.strip()
         } or None
-    if one.takes is bool:
+    if _is_truth(one):
         truth = bool(texts) and texts[0] == "true"
-        is_usual = truth == one.default or (one.default is None and not any(texts))
+        is_usual = truth == one.default or not (isinstance(one.default, bool) or any(texts))
         return None if is_usual else truth
+    if one.name in SHARES and len(texts) == 1:
+        with suppress(KararError):  # It may be a fraction, or several.
+            texts = [f"{texts[0]}%" if _number(texts[0]) > 1 and "%" not in texts[0] else texts[0]]
     if one.repeats:
         items = (
             texts
@@ -280,6 +282,7 @@ def typed_value(one: Parameter, texts: Sequence[str], keys: Sequence[str] = ()) 
             raise KararError("Choose at least one variable.")
         return items or None
     text = texts[0] if texts else ""
+    text = re.sub(r" ?[:/] ?1$", "", text) if one.name == "odds" else text
     if not text.strip() or text == one.default:
         return None
     if one.takes in (int, float) and not one.form:
@@ -295,10 +298,14 @@ def typed_value(one: Parameter, texts: Sequence[str], keys: Sequence[str] = ()) 
 
 def typed_cuts(text: str) -> list[float]:
     """`40, 65`, `40; 65` and `18,5 25` are each two."""
+    pieces = re.split(r",?[;\s]+", text.strip(" ,;"))
+    # A comma parts them too, unless it can be the language's decimal or thousands mark.
+    whole = r"-?\d+,\d+" if with_decimal_mark(".") == "," else r"-?\d{1,3}(,\d{3})+(\.\d+)?"
+    cuts = [
+        x for piece in pieces for x in ([piece] if re.fullmatch(whole, piece) else piece.split(","))
+    ]
     try:
-        return sorted(
-            {typed_number(cut) for cut in re.split(r",?[;\s]+", text.strip(" ,;")) if cut}
-        )
+        return sorted({typed_number(cut) for cut in cuts if cut})
     except ValueError:
         raise KararError("Type the cut points with spaces between them, such as 40 65.") from None
 

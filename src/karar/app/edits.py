@@ -9,6 +9,7 @@ from karar.analyses.catalogue import ANALYSES
 from karar.analyses.parts.tables import TableOptions
 from karar.app.orders import Entry, entries_of, files_of, models_of, options_of
 from karar.messages import KararError
+from karar.messages.options import check_positive
 from karar.options.fields import REQUIRED, FileRole, Topic
 from karar.options.text_forms import as_list
 
@@ -47,6 +48,8 @@ def value_in(entry: Entry, option: str) -> Any:
 def set_option(study: Contents, name: str | None, option: str, value: Any) -> None:
     """Of an analysis, or of the study's own table. None takes it away."""
     entry = study if name is None else analysis_in(study, name)
+    if option in ("points", "odds", "pdo") and "min_points" in entry:
+        entry["min_points"] = _on_new_scale(entry, option, value)
     one = (TableOptions if name is None else ANALYSES[entry["kind"]]).parameters()[option]
     if value is None and one.default is REQUIRED and option != "data":
         raise KararError("This cannot be left empty.")
@@ -66,6 +69,19 @@ def set_option(study: Contents, name: str | None, option: str, value: Any) -> No
     elif option in ("features", "markers"):
         entry.pop("exclude", None)
         _forget_features(entry, lambda column: column not in value)
+
+
+def _on_new_scale(entry: Entry, option: str, value: Any) -> int:
+    """The cut-off in points that stands for the same risk, so that the policy does not change."""
+    from karar.models.scorecard.scale import Scale
+
+    usual = {key: ANALYSES["fit"].parameters()[key].default for key in Scale.__struct_fields__}
+    old = {key: entry.get(key, default) for key, default in usual.items()}
+    new = old | {option: usual[option] if value is None else value}
+    for scale in (old, new):
+        for key in ("odds", "pdo"):
+            check_positive(key, scale[key])
+    return Scale(**new).same_cut_off(Scale(**old), entry["min_points"])
 
 
 def _forget_features(entry: Entry, is_gone: Any) -> None:

@@ -1,8 +1,10 @@
 """A study on disk: its file, its earlier versions, its data and its exports."""
 
 import copy
+import filecmp
 import os
 import re
+import shutil
 import threading
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
@@ -79,6 +81,13 @@ class StudyFolder:
             file for file in self.path.iterdir() if file.is_file() and file.name[0] not in ".~"
         )
         return sorted(file.name for file in found if file.suffix != ".toml")
+
+    def take_in(self, upload: Path, name: str) -> str:
+        """Under the name that it gets. A file that is here already is not kept twice."""
+        same = self.path / safe_name(PureWindowsPath(name).name, "data")
+        if same.is_file() and not same.is_symlink() and filecmp.cmp(upload, same, shallow=False):
+            return same.name
+        return Path(shutil.move(upload, self.new_file(name))).name
 
     def new_file(self, name: str, within: str = "") -> Path:
         """A place that holds nothing yet: no file of the user's is ever replaced."""

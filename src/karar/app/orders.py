@@ -48,6 +48,13 @@ def files_of(owner: Any, options: Mapping[str, Any]) -> Iterator[tuple[str, File
             yield from ((name, one.file, str(x)) for x in as_list(value) if not isinstance(x, dict))
 
 
+def is_for_a_file(entry: Entry) -> bool:
+    """Whether it does nothing but write one."""
+    kind = ANALYSES.get(str(entry.get("kind")))
+    own = kind.parameters().values() if kind else ()
+    return any(one.file and one.file.is_written and one.default is REQUIRED for one in own)
+
+
 def models_of(entry: Entry) -> list[str]:
     """The earlier analyses, or the model files, that it names."""
     if (kind := ANALYSES.get(str(entry.get("kind")))) is None:

@@ -8,6 +8,7 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from karar.app.words import choice_word
 from karar.messages import say, say_count
 from karar.messages.wording import LANGUAGES, current_language, number
 from karar.version import __version__
@@ -30,6 +31,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    made.globals.update(choice_word=choice_word)
     made.globals.update(say=say, say_count=say_count, number=number, version=__version__)
     return made
 

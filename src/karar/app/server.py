@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -121,7 +122,7 @@ def _answer(handler: Handler, visit: Visit, *arguments: Any) -> Response:
             text, status = say("The disk refused this: {reason}", reason=system_reason(error)), 500
         except HTTPException as error:
             text, status = say("There is no such page or study."), error.status_code
-        except (LookupError, ValueError, TypeError):
+        except Exception:
             logging.getLogger("karar").exception("A request that made no sense")
             text, status = say("karar could not make sense of this request."), 400
         if visit.request.method != "POST" or status in (400, 404):
@@ -130,7 +131,9 @@ def _answer(handler: Handler, visit: Visit, *arguments: Any) -> Response:
                 status,
                 xsrf=visit.state.keys.xsrf,
                 text=text,
-                path=visit.request.path_params,
+                study=quote(visit.request.path_params.get("study", ""), safe="")
+                if status == 400
+                else "",
             )
         form, id = visit.form, secrets.token_hex(4)
         visit.state.handed["mistake", id] = Mistake(

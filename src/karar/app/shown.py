@@ -26,6 +26,7 @@ class ShownVariable:
     raw_values: list[str]  # before any recode, if they are few
     related: list[str]  # by formulas, so that as a target it would rule them out
     event: str | None  # as a target, unless another is chosen
+    is_whole: bool
 
     @property
     def is_usable(self) -> bool:

@@ -1,5 +1,6 @@
 """One request, with all that a page needs to answer it."""
 
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -16,7 +17,7 @@ from starlette.responses import RedirectResponse, Response
 from karar.app.folders import StudyFolder
 from karar.app.guard import Keys
 from karar.app.jobs import WorkerJob, WorkerProcess
-from karar.app.orders import Entry, FileNeeded, WorkOrder, entries_of
+from karar.app.orders import Entry, FileNeeded, WorkOrder, entries_of, is_for_a_file
 from karar.app.rendering import rendered
 from karar.app.shelf import Shelf
 from karar.app.shown import Remark
@@ -47,6 +48,8 @@ class AppState:
     latest: Recent = field(default_factory=Recent)  # by lane and task: what was last shown
     orders: Recent = field(default_factory=Recent)  # by their keys, for their pictures
     handed: Recent = field(default_factory=Recent)  # from one request to the page after it
+    # One picture at a time, so that those still waiting can give way to a newer result.
+    drawing: threading.Lock = field(default_factory=threading.Lock)
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,10 @@ class Awaited:
         if (status := self.job.state) == "done":
             self.state.latest[self.place] = self.job.value, self.order
         return status
+
+    @property
+    def is_first(self) -> bool:
+        return self.place not in self.state.latest
 
     @property
     def value(self) -> Any:
@@ -137,8 +144,9 @@ class Visit:
     def back(self, **query: Any) -> Response:
         """To the page that the request came from."""
         page = urlsplit(self.request.headers.get("referer", "/"))
-        kept = {k: x for k, x in parse_qsl(page.query) if k not in ("mistake", "changed", "export")}
-        pairs = urlencode({key: x for key, x in (kept | query).items() if x is not None})
+        passing = {"mistake", "changed", "export", "rerun", *query}
+        kept = [pair for pair in parse_qsl(page.query, True) if pair[0] not in passing]
+        pairs = urlencode([*kept, *(pair for pair in query.items() if pair[1] is not None)])
         path = "/" + page.path.lstrip("/\\")
         return self.to(f"{path}?{pairs}".removesuffix("?"))
 
@@ -181,6 +189,11 @@ class Visit:
                 "analyses": entries_of(self.study),
                 "table": self.table,
                 "export": export,
+                "rerun": {
+                    name: self.ask(("rerun", name), name, "results:check")
+                    for name, entry in entries_of(self.study).items()
+                    if "rerun" in self.query and not is_for_a_file(entry)
+                },
             }
         values["is_pending"] = any([one.status == "running" for one in self.awaited])  # noqa: C419
         return rendered(template, **values)

@@ -3,60 +3,110 @@
 from typing import Any
 
 from karar.analyses.catalogue import ANALYSES
-from karar.messages import say
+from karar.messages import phrase, say
 from karar.messages.wording import Naming, Phrase
 from karar.options.fields import Parameter
 
-
-def short_labels() -> dict[str, str]:
-    """Of the options on a first screen. Any other goes by its help."""
-    return {
-        "target": say("Outcome"),
-        "event": say("Event"),
-        "features": say("Variables"),
-        "exclude": say("Left out"),
-        "markers": say("Markers"),
-        "by": say("Groups"),
-        "mean": say("Mean and SD for"),
-        "missing": say("Missing values"),
-        "per": say("Odds ratio per"),
-        "spline": say("Curves"),
-        "interaction": say("Interactions"),
-        "poly": say("Degree of the boundary"),
-        "model": say("Model"),
-        "data": say("Data file"),
-        "test": say("Test on later data"),
-        "against": say("Compare with"),
-        "bootstrap": say("Bootstrap resamples"),
-        "cost": say("Cost of a missed event"),
-        "threshold": say("Cut-off"),
-        "min_points": say("Cut-off in points"),
-        "min_sensitivity": say("Least sensitivity"),
-        "approval_rate": say("Approval rate"),
-        "max_bad_rate": say("Highest bad rate"),
-        "prevalence": say("Prevalence in use"),
-        "grades": say("Grades"),
-        "points": say("Reference score"),
-        "odds": say("Odds at that score"),
-        "pdo": say("Points to double the odds"),
-        "cuts": say("Cut points"),
-        "weights": say("Weights"),
-        "where": say("Filter"),
-        "clusters": say("Number of groups"),
-        "steps": say("Steps"),
-        "rate": say("Learning rate"),
-        "k": say("Neighbours (k)"),
-        "prior": say("Probability before the test"),
-        "sensitivity": say("Sensitivity"),
-        "specificity": say("Specificity"),
-        "negative": say("The test was negative"),
-        "sheet": say("Sheet"),
-        "header_row": say("Header row"),
-        "encoding": say("Encoding"),
-        "separator": say("Separator"),
-        "decimal": say("Decimal mark"),
-        "date_order": say("Order of dates"),
-    }
+# An option that is not here goes by its help.
+LABELS = {
+    "target": phrase("Outcome"),
+    "event": phrase("Event"),
+    "features": phrase("Variables"),
+    "exclude": phrase("Left out"),
+    "markers": phrase("Markers"),
+    "by": phrase("Groups"),
+    "mean": phrase("Mean and SD for"),
+    "missing": phrase("Missing values"),
+    "per": phrase("Odds ratio per"),
+    "spline": phrase("Curves"),
+    "interaction": phrase("Interactions"),
+    "poly": phrase("Degree of the boundary"),
+    "model": phrase("Model"),
+    "data": phrase("Data file"),
+    "test": phrase("Test on later data"),
+    "against": phrase("Compare with"),
+    "bootstrap": phrase("Bootstrap resamples"),
+    "cost": phrase("Cost of a missed event"),
+    "threshold": phrase("Cut-off"),
+    "min_points": phrase("Cut-off in points"),
+    "min_sensitivity": phrase("Least sensitivity"),
+    "approval_rate": phrase("Approval rate"),
+    "max_bad_rate": phrase("Highest bad rate"),
+    "prevalence": phrase("Prevalence in use"),
+    "grades": phrase("Grades"),
+    "points": phrase("Reference score"),
+    "odds": phrase("Odds at that score"),
+    "pdo": phrase("Points to double the odds"),
+    "cuts": phrase("Cut points"),
+    "weights": phrase("Weights"),
+    "where": phrase("Filter"),
+    "clusters": phrase("Number of groups"),
+    "steps": phrase("Steps"),
+    "rate": phrase("Learning rate"),
+    "k": phrase("Neighbours (k)"),
+    "prior": phrase("Probability before the test"),
+    "sensitivity": phrase("Sensitivity"),
+    "specificity": phrase("Specificity"),
+    "negative": phrase("The test was negative"),
+    "sheet": phrase("Sheet"),
+    "header_row": phrase("Header row"),
+    "encoding": phrase("Encoding"),
+    "separator": phrase("Separator"),
+    "decimal": phrase("Decimal mark"),
+    "date_order": phrase("Order of dates"),
+    "at": phrase("Values to compare"),
+    "contrast": phrase("Further odds ratios"),
+    "test_where": phrase("Test on the rows where"),
+    "folds": phrase("Folds"),
+    "seed": phrase("Random seed"),
+    "groups": phrase("Keep together in one fold"),
+    "order_by": phrase("Time order"),
+    "weight_kind": phrase("Kind of weights"),
+    "order": phrase("Order of the classes"),
+    "penalty": phrase("Penalty"),
+    "strength": phrase("Strength of the penalty"),
+    "imputations": phrase("Imputations"),
+    "reference": phrase("Reference levels"),
+    "offset": phrase("Offset"),
+    "cluster": phrase("Clustered by"),
+    "intervals": phrase("Confidence intervals"),
+    "random_intercept": phrase("Random intercept for"),
+    "text": phrase("Free text"),
+    "unseen": phrase("A new or missing value gets"),
+    "bins": phrase("Bins from a workbook"),
+    "max_bins": phrase("Most bins"),
+    "min_share": phrase("Smallest bin"),
+    "monotonic": phrase("Risk only rises or only falls"),
+    "trend": phrase("Direction of risk"),
+    "max_features": phrase("Most variables"),
+    "stepwise": phrase("Leave out variables that add little"),
+    "round_cuts": phrase("Cut at round numbers"),
+    "standardize": phrase("Standardise the variables first"),
+    "pairs": phrase("Pairs of variables"),
+    "laplace": phrase("Added to each count"),
+    "shrinkage": phrase("Shrinkage"),
+    "direction": phrase("Direction of each marker"),
+    "likelihood": phrase("Likelihoods"),
+}
+# The shares, which may be typed as percentages.
+SHARES = frozenset(
+    {"threshold", "min_sensitivity", "approval_rate", "max_bad_rate", "prevalence", "min_share"}
+    | {"prior", "sensitivity", "specificity"}
+)
+# Where an option's help speaks of how it is typed on the command line.
+_HINTS = {
+    "grades": phrase("How many grades to fit, such as 7."),
+    "clusters": phrase("Leave it empty to let the data decide."),
+    "bootstrap": phrase("Corrects the figures for optimism. 200 is usual."),
+    "odds": phrase("Goods to one bad, such as 50."),
+    "poly": phrase("Variables, and after a colon the degree: age,weight:3"),
+    "test_where": phrase("A condition, such as date >= 2025-01."),
+    "where": phrase("For this analysis alone, beside the study's own filter."),
+    "trend": phrase("A line for each variable, with up, down or free: debt=up"),
+    "direction": phrase("A line for each marker, with higher or lower: albumin=lower"),
+    "reference": phrase("A line for each variable: smoking=never"),
+}
+_SELF_EVIDENT = {"points", "pdo", "folds", "seed", "imputations", "min_points", "max_features"}
 
 
 def choice_word(value: Any) -> str:
@@ -89,6 +139,25 @@ def choice_word(value: Any) -> str:
         "dmy": say("the day comes first"),
         "mdy": say("the month comes first"),
         "plain": say("a term for each level"),
+        "wald": "Wald",
+        "profile": say("Profile likelihood"),
+        "up": say("Rises"),
+        "down": say("Falls"),
+        "free": say("Any shape"),
+        "euclidean": say("Euclidean"),
+        "manhattan": "Manhattan",
+        "gower": "Gower",
+        "uniform": say("Equally"),
+        "distance": say("By distance"),
+        "full": say("Each its own"),
+        "tied": say("The same for all"),
+        "diagonal": say("Along the axes"),
+        "postgres": "PostgreSQL",
+        "tsql": "SQL Server",
+        "mysql": "MySQL",
+        "sqlite": "SQLite",
+        "duckdb": "DuckDB",
+        "bigquery": "BigQuery",
     }
     return words.get(value, str(value))
 
@@ -98,7 +167,18 @@ def help_of(one: Parameter) -> str:
 
 
 def label_of(one: Parameter) -> str:
-    return short_labels().get(one.name) or help_of(one).removesuffix(".")
+    # Only `describe` gives means; to `calibrate`, the word is a mean risk.
+    is_labelled = one.name in LABELS and not (one.name == "mean" and one.takes is float)
+    return LABELS[one.name].filled({}) if is_labelled else help_of(one).removesuffix(".")
+
+
+def hint_of(one: Parameter) -> str:
+    """For a field that is typed in."""
+    if one.name in SHARES:
+        return say("As a share or a percentage, such as 90%.")
+    if one.name in _HINTS:
+        return _HINTS[one.name].filled({})
+    return help_of(one) if one.name in LABELS and one.name not in _SELF_EVIDENT else ""
 
 
 class FieldLabels(Naming):
@@ -109,11 +189,15 @@ class FieldLabels(Naming):
     def option(self, name: str, value: str = "") -> str:
         found = (kind.parameters().get(name) for kind in ANALYSES.values())
         one = next(filter(None, found), None)
-        label = name if one is None or f"`{name}=" in one.help else label_of(one)
+        label = name if one is None else label_of(one)
+        value = value.removeprefix("COL=")
         return f"“{label}: {choice_word(value)}”" if value not in ("", "N") else f"“{label}”"
 
     def keyword(self, name: str, value: str) -> str:
         return self.option(name, "" if value in ("True", "False") else value.strip("'"))
+
+    def argument(self, name: str) -> str:
+        return self.option(name) if name.isidentifier() else name
 
     def command(self, name: str) -> str:
         words = {"compare": say("Compare models"), "predict": say("Score a file")}

@@ -62,6 +62,13 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|[#№]", fold_case(spaced))
 
 
+def listed_codes(name: str) -> tuple[str, dict[str, str]]:
+    """`Sex (1=Female, 2=Male)` is Sex, with a label for each code."""
+    stem, *pieces = re.split(r"(?<![\w.<>])([0-9]{1,2}) ?= ?(?=[^\W\d])", tidy(name))
+    labels = (label.strip(" ,;/)]") for label in pieces[1::2])
+    return stem.strip(" ([:,-") or name, dict(zip(pieces[::2], labels, strict=True))
+
+
 def bare_key(text: str) -> str:
     """Like `label_key`, but blind to accents and to punctuation at either end."""
     key = label_key(text.strip(" .,;:'\"`_") or text)
@@ -93,7 +100,8 @@ def find_column(name: str, names: Iterable[str]) -> str:
     found = match_column(name, names)
     if found is None:
         by_key = {_name_key(other): other for other in names}
-        nearest = difflib.get_close_matches(_name_key(name), by_key, n=1, cutoff=0.5)
+        begun = [key for key in by_key if len(name) > 2 and key.startswith(_name_key(name))]
+        nearest = begun or difflib.get_close_matches(_name_key(name), by_key, n=1, cutoff=0.5)
         raise UnknownColumn(
             column=name, nearest=by_key[nearest[0]] if nearest else None, columns=names
         )

@@ -25,6 +25,7 @@ _RARE = 0.005  # A smaller share of zeros is left to the rule for slips.
 _CODE_DIGITS = re.compile(r"9+[4-9](\.9+)?|9\.99+|999+0|8{2,}|7{2,}|6{3,}")
 _SMALL_NEGATIVES = frozenset(range(-9, 0))
 _NINES = frozenset({99, 99.9, 99.99, 9.99})
+INNER_CODES = (999.0, 9999.0)  # that people type even where real values pass them
 # A name can only keep a value a quantity.
 _AMOUNT = re.compile(
     fold_case(
@@ -56,10 +57,7 @@ def may_have_codes(low: float, high: float, mean: float, deviation: float) -> bo
 
 def special_codes(name: str, tails: Tails, unit: str | None = None) -> Codes:
     """Peel codes off both ends, since those of one end hide how far the other's lie."""
-    is_amount = unit in (PERCENT, *CURRENCIES) or bool(
-        _AMOUNT.search(fold_case(name).replace("_", " "))
-    )
-    found = Codes([], [])
+    is_amount, found = _is_amount(name, unit), Codes([], [])
     for _ in range(MAX_CODES):
         before = len(tails.values)
         for end in (slice(None), slice(None, None, -1)):
@@ -74,6 +72,24 @@ def special_codes(name: str, tails: Tails, unit: str | None = None) -> Codes:
     if not is_amount and (is_no_score := _zero_is_no_score(tails)) is not None:
         (found.sure if is_no_score else found.doubtful).append(0.0)
     return Codes(sorted(found.sure), sorted({*found.doubtful} - {*found.sure}))
+
+
+def weights_around(code: float, x: Floats, weights: Floats) -> Floats:
+    """At the code, within 5% of it, and at the other prices that end as it does, such as 499."""
+    is_code = x == code
+    kinds = [is_code, (np.abs(x - code) <= code / 20) & ~is_code, (x % 50 == 49) & ~is_code]
+    return np.array([weights @ kind for kind in kinds])
+
+
+def is_inner_code(name: str, unit: str | None, around: Floats, total: float) -> bool:
+    """A heap on one value, far above all the values beside it together, is no measurement."""
+    at, beside, prices = around
+    is_heap = at >= max(2 * MIN_ROWS, total / 100, 5 * beside)
+    return bool(is_heap and prices < total / 10 and not _is_amount(name, unit))
+
+
+def _is_amount(name: str, unit: str | None) -> bool:
+    return unit in (PERCENT, *CURRENCIES) or bool(_AMOUNT.search(fold_case(name).replace("_", " ")))
 
 
 def _zero_is_no_score(tails: Tails) -> bool | None:

@@ -34,6 +34,8 @@ def row_summary(
     for name, p in decision.items():
         if name.startswith("p_"):
             facts.append((say("Probability of {label!r}", label=name[2:]), number(p, ".4f")))
+    facts += [(say("Score"), number(decision["score"], "d"))] if "score" in decision else []
+    facts += [(say("Grade"), str(decision["grade"]))] if "grade" in decision else []
     sections = _evidence(record, lines) if "evidence" in lines.columns else [_as_it_is(lines)]
     return Document(say("Row {row:d}", row=row), [Facts("", facts), *sections])
 

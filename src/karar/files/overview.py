@@ -43,8 +43,9 @@ class ColumnOverview:
 def overview(values: pl.Series, role: Role, entry: Entry) -> ColumnOverview:
     filled = values.drop_nulls()
     filled = filled.drop_nans() if filled.dtype.is_float() else filled
-    counts = (len(values) - len(filled), filled.n_unique())
     kind, special = _kind(filled, role, entry), list(entry.special or ())
+    tally = filled.rename("level").value_counts() if kind in ("category", "ordered") else None
+    counts = (len(values) - len(filled), _distinct(filled) if tally is None else len(tally))
     found = ColumnOverview(values.name, kind, *counts, label=entry.label)
     if kind in ("number", "date"):
         filled = filled.filter(~filled.cast(pl.Float64).is_in(special)) if special else filled
@@ -57,9 +58,9 @@ def overview(values: pl.Series, role: Role, entry: Entry) -> ColumnOverview:
         return replace(
             found, levels={a: int(ticks(lists, a, entry).sum()) for a in entry.levels or ()}
         )
-    if kind not in ("category", "ordered"):
+    if tally is None:
         return found
-    tally = filled.rename("level").value_counts().sort("level")
+    tally = tally.sort("level")
     if kind == "category":
         tally = tally.sort("count", descending=True, maintain_order=True)
     levels = dict(tally.cast({"level": pl.String}).iter_rows())
@@ -92,6 +93,14 @@ def columns_section(columns: list[ColumnOverview]) -> Grid:
         return Grid(say("Columns"), header, rows, left=3)
     rows = [[row[0], c.label or "", *row[1:]] for c, row in zip(columns, rows, strict=True)]
     return Grid(say("Columns"), [header[0], say("Label"), *header[1:]], rows, left=4)
+
+
+def _distinct(filled: pl.Series) -> int:
+    """Floats sort faster than they hash."""
+    if not filled.dtype.is_float() or filled.is_empty():
+        return filled.n_unique()
+    x = np.sort(filled.to_numpy())
+    return 1 + int(np.count_nonzero(x[1:] != x[:-1]))
 
 
 def _histogram(values: pl.Series, steps: int) -> list[int]:

@@ -8,13 +8,13 @@ from typing import Any
 from karar.formulas import arithmetic, comparisons
 from karar.formulas.functions import function_of, is_function
 from karar.formulas.program import Program
-from karar.formulas.recodes import recoded
+from karar.formulas.recodes import key_position, recoded
 from karar.formulas.syntax import Branch, Syntax, parsed
 from karar.formulas.tokens import Atom, Lexer, Word
 from karar.formulas.values import Amount, Coding, Value, Values, Verdict
 from karar.formulas.variables import TRUTHS, Meaning, Scope
-from karar.messages import KararError, Question
-from karar.messages.formulas import Misplaced, in_formula
+from karar.messages import KararError, Question, note
+from karar.messages.formulas import Misplaced, RecodeUnused, in_formula
 from karar.messages.tables import UnknownColumn
 
 
@@ -43,13 +43,19 @@ def compiled_variable(
             compiler = _Compiler(formula.removeprefix("="), values)
             with compiler.at(0):
                 value = values.settled(compiler.whole())
+    if recode and formula is not None and not isinstance(value, Amount):
+        coding = values.coding(value)
+        if unused := [old for old in recode if key_position(coding, old) is None]:
+            note(RecodeUnused(column=name, values=unused))
     if recode:
         value = recoded(values, value, recode, name)
     program = values.builder.program
     if isinstance(value, Verdict):
         return program(value.as_number), Meaning("truth", TRUTHS)
     if isinstance(value, Coding):
-        return program(value.position), Meaning("text", list(value.levels), value.ordered)
+        return program(value.position), Meaning(
+            "text", list(value.levels), value.ordered, codes=dict(value.codes)
+        )
     if value.is_date:
         return program(value.x.to("floor")), Meaning("date")
     if formula is None:  # Its codes stay codes.

@@ -1,6 +1,7 @@
 """A recode: some values become others all at once, and the rest stay."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from karar.columns.labels import label_text
@@ -50,7 +51,9 @@ def recoded(
         k for k in positions[: len(positions) - _aliases(coding, changed, named)] if k is not None
     ]
     is_ordered = coding.ordered and known == sorted(known)
-    return Coding(coding.looked_up(positions, len(levels)), levels, is_ordered)
+    sources = Counter(results[: len(results) - _aliases(coding, changed, named)])
+    codes = {coding.levels[k]: new for k, new in changed.items() if new and sources[new] == 1}
+    return Coding(coding.looked_up(positions, len(levels)), levels, is_ordered, codes=codes)
 
 
 def key_position(coding: Coding, key: str) -> int | None:
@@ -70,19 +73,25 @@ def _aliases(coding: Coding, changed: Mapping[int, str], named: list[str]) -> in
     return count
 
 
-def _of_numbers(values: Values, amount: Amount, recode: Mapping[str, str], name: str) -> Amount:
+def _of_numbers(
+    values: Values, amount: Amount, recode: Mapping[str, str], name: str
+) -> Amount | Coding:
     keys = [*map(plain_number, recode)]
-    if None in keys or amount.is_date or not gives_numbers(recode):
+    if None in keys or amount.is_date:
         raise KararError(
             "{column!r} holds numbers or dates, which this recode cannot label. Use cut or if in "
             "its formula.",
             column=name,
         )
-    build = values.builder
+    build, cell = values.builder, amount.cell or amount.x
+    tests = [cell.among([key or 0]) for key in keys]
+    if not gives_numbers(recode):  # Any other number is a level that is not listed.
+        levels = [*dict.fromkeys(filter(None, recode.values()))]
+        places = [levels.index(new) if new else build.null for new in recode.values()]
+        other = cell.to("out", values=[key or 0.0 for key in keys]), len(levels)
+        return Coding(build.case(*zip(tests, places, strict=True), other), levels)
     results = [build.null if (y := plain_number(new)) is None else y for new in recode.values()]
-    tests = [(amount.cell or amount.x).among([key or 0]) for key in keys]
     x, cell = (
-        build.case(*zip(tests, results, strict=True), otherwise=old)
-        for old in (amount.x, amount.cell or amount.x)
+        build.case(*zip(tests, results, strict=True), otherwise=old) for old in (amount.x, cell)
     )
     return Amount(x, False, amount.is_computed, name, amount.special, cell)

@@ -1,8 +1,8 @@
 """The kinds of value that a part of a formula can have, and what each may stand in for."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from karar.columns.conventions import yes_or_no
@@ -50,6 +50,7 @@ class Coding:
     levels: Sequence[str]
     ordered: bool = False
     name: str = ""
+    codes: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -58,6 +59,8 @@ class Coding:
     def find(self, text: str) -> int | None:
         """Of true and false, each may be written yes or no too."""
         found = self.matcher.position(text)
+        if found is None and (code := Matcher([*self.codes]).position(text)) is not None:
+            return self.matcher.position([*self.codes.values()][code])
         if found is None and {*self.levels} <= {*TRUTHS} and (truth := yes_or_no(text)) is not None:
             return self.matcher.position(TRUTHS[truth])
         return found
@@ -93,7 +96,7 @@ class Values:
     def variable(self, name: str, meaning: Meaning | None = None) -> Amount | Coding:
         meaning, cell = meaning or self.scope.meaning(name), self.builder.cell(name)
         if meaning.kind in ("text", "truth"):
-            return Coding(cell, meaning.levels, meaning.ordered, name)
+            return Coding(cell, meaning.levels, meaning.ordered, name, meaning.codes)
         x, codes = cell, meaning.special
         if codes:
             x = self.builder.unless(cell.among(codes), cell, Fault("code", name))

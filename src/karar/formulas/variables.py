@@ -16,6 +16,7 @@ class Meaning(Struct, frozen=True, omit_defaults=True):
     ordered: bool = False
     special: list[float] = []
     is_computed: bool = False  # so that its last digits are not exact
+    codes: dict[str, str] = {}  # the values that a recode gave a level each, which still name it
 
 
 class Scope(Protocol):

@@ -43,6 +43,20 @@ class PossibleCodes(Question, Note, key="possible-codes"):
         return readings(self.column, self.codes, "real", "special", "missing")
 
 
+class CodesInName(Question, Note, key="codes-in-name"):
+    column: str
+    label: str
+    levels: dict[str, str]
+    text = phrase("The name of {column!r} lists codes, but its numbers were used as quantities.")
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [
+            entry(say("label them so"), self.column, recode=self.levels, label=self.label),
+            entry(say("number"), self.column, taken=True, kind="number"),
+        ]
+
+
 class PossibleSlips(Question, Note, key="possible-slips"):
     column: str
     values: list[float]

@@ -3,6 +3,7 @@
 from numbers import Real
 
 from karar.messages import KararError, Note, counted, phrase
+from karar.messages.wording import argument
 
 
 class OnlyForTwoClasses(KararError):
@@ -307,7 +308,7 @@ def check_share(option: str, value: object) -> None:
         raise KararError(
             "{option} must be a share above 0 and below 1, such as 0.05 for five in a hundred, "
             "not {value!r}.",
-            option=option,
+            option=argument(option),
             value=str(value),
         )
 

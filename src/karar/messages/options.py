@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numbers import Integral, Real
 
 from karar.messages import KararError, phrase
-from karar.messages.wording import option, say
+from karar.messages.wording import argument, option, say
 
 
 class BadChoice(KararError):
@@ -51,18 +51,22 @@ class BadOptionValue(KararError):
 
 def check_choice(option: str, value: object, choices: Sequence[object]) -> None:
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
-        raise BadChoice(option=option, value=str(value), choices=[str(c) for c in choices])
+        raise BadChoice(
+            option=argument(option), value=str(value), choices=[str(c) for c in choices]
+        )
 
 
 def check_range(option: str, value: object, low: float, high: float) -> None:
     if not (isinstance(value, Real) and low <= float(value) <= high):
-        raise OutOfRange(option=option, value=str(value), low=low, high=high)
+        raise OutOfRange(option=argument(option), value=str(value), low=low, high=high)
 
 
 def check_positive(option: str, value: object) -> None:
     if not (isinstance(value, Real) and 0 < float(value) < math.inf):
         raise KararError(
-            "{option} must be a number above 0, not {value!r}.", option=option, value=str(value)
+            "{option} must be a number above 0, not {value!r}.",
+            option=argument(option),
+            value=str(value),
         )
 
 
@@ -70,7 +74,7 @@ def check_count(option: str, value: object, low: int, high: int) -> None:
     if not (isinstance(value, Integral) and low <= int(value) <= high):
         raise KararError(
             "{option} must be a whole number from {low} to {high}, not {value!r}.",
-            option=option,
+            option=argument(option),
             value=str(value),
             low=low,
             high=high,

@@ -17,7 +17,7 @@ class Choice:
     taken: bool = False  # whether karar goes by it until the user answers
 
 
-def entry(label: str, column: str, *, taken: bool = False, **fields: Any) -> Choice:
+def entry(label: str, column: str, /, *, taken: bool = False, **fields: Any) -> Choice:
     return Choice(label, codebook={column: fields}, taken=taken)
 
 

@@ -51,6 +51,10 @@ class Naming:
         """From a template, whose value is written as in Python."""
         return f"{name}={value}"
 
+    def argument(self, name: str) -> str:
+        """Of a library function, which an option may or may not stand for."""
+        return name
+
     def command(self, name: str) -> str:
         return f"'karar {name}'"
 
@@ -208,6 +212,10 @@ def separator(items: Sequence[str]) -> str:
 def option(name: str, value: str = "") -> str:
     """A parameter, as the reader would type it."""
     return naming.get().option(name, value)
+
+
+def argument(name: str) -> str:
+    return naming.get().argument(name)
 
 
 def _spelled(found: re.Match[str]) -> str:

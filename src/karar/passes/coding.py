@@ -5,25 +5,40 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from karar.columns.codebook import Codebook, Entry, missing_numbers
-from karar.columns.labels import label_text
+from karar.columns.labels import label_text, listed_codes
 from karar.columns.matching import Matcher
 from karar.columns.periods import FIRST_STAMP, are_stamps
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.class_statistics import ClassStatistics
-from karar.encoding.code_rule import MIN_ROWS, ZERO_REACH, may_have_codes, special_codes
+from karar.encoding.code_rule import (
+    INNER_CODES,
+    MIN_ROWS,
+    ZERO_REACH,
+    is_inner_code,
+    may_have_codes,
+    special_codes,
+    weights_around,
+)
 from karar.encoding.derived import Special
 from karar.encoding.slip_rule import may_have_slips, slips
 from karar.encoding.tails import Tails, tails_of
 from karar.frames.adapters import as_numbers, holds_text
 from karar.frames.parts import Part
 from karar.messages import note
-from karar.messages.codebook import CodesNotFound, PossibleCodes, PossibleSlips, SpecialCodes
+from karar.messages.codebook import (
+    CodesInName,
+    CodesNotFound,
+    PossibleCodes,
+    PossibleSlips,
+    SpecialCodes,
+)
 from karar.numerics.arrays import Flags, Floats
 from karar.passes.source import Rows, Table
 
@@ -115,18 +130,61 @@ def _inferred(
     blueprint: Blueprint, statistics: ClassStatistics, rows: Rows
 ) -> dict[str, list[float]]:
     """The codes that the codebook does not list."""
+    _note_codes_in_names(blueprint, statistics)
+    found, by_codes = _inner_codes(blueprint, statistics, rows), defaultdict(list)
     suspects = _suspects(blueprint, statistics, rows)
-    if not suspects:
-        return {}
-    found, by_codes = {}, defaultdict(list)
-    for j, tails in zip(suspects, rows.total(partial(tails_of, suspects)), strict=True):
+    all_tails: Any = rows.total(partial(tails_of, suspects)) if suspects else []
+    for j, tails in zip(suspects, all_tails, strict=True):
         name = blueprint.input_numbers[j].name
-        if codes := _codes_among(name, tails, blueprint.codebook[name]):
-            found[name] = codes
-            by_codes[tuple(codes)].append(name)
+        inner = found.get(name, [])
+        if codes := _codes_among(name, tails.without(inner), blueprint.codebook[name]):
+            found[name] = sorted([*inner, *codes])
+    for name, codes in found.items():
+        by_codes[tuple(codes)].append(name)
     for shared, names in by_codes.items():
         note(SpecialCodes(columns=names, codes=list(shared)))
     return found
+
+
+def _inner_codes(
+    blueprint: Blueprint, statistics: ClassStatistics, rows: Rows
+) -> dict[str, list[float]]:
+    """Those that real values lie on both sides of."""
+    lows, highs = statistics.lows.min(axis=0), statistics.highs.max(axis=0)
+    if highs.max(initial=0) <= INNER_CODES[0]:
+        return {}
+    numbers, totals = blueprint.input_numbers, statistics.present.sum(axis=0)
+    cells = [
+        (j, code)
+        for code in INNER_CODES
+        for j in np.flatnonzero((lows < code) & (code < highs) & (statistics.mean < code)).tolist()
+        for entry in [blueprint.codebook[numbers[j].name]]
+        if not (entry.is_real(code) or code in (entry.special or ()) or entry.formula)
+    ]
+    weights: Any = rows.total(partial(_weights_of, cells)) if cells else []
+    cells = [(j, code) for (j, code), w in zip(cells, weights, strict=True) if w >= totals[j] / 100]
+    found = defaultdict(list)
+    for (j, code), around in zip(
+        cells, rows.total(partial(_around, cells)) if cells else [], strict=True
+    ):
+        name = numbers[j].name
+        if is_inner_code(name, blueprint.codebook[name].unit, around, totals[j]):
+            found[name].append(code)
+    return dict(found)
+
+
+def _around(cells: list[tuple[int, float]], block: Block) -> Floats:
+    return np.array([weights_around(code, block.numbers[:, j], block.weights) for j, code in cells])
+
+
+def _note_codes_in_names(blueprint: Blueprint, statistics: ClassStatistics) -> None:
+    """Of such as `Sex (1=Female, 2=Male)`, whose cells hold the numbers."""
+    for j, number in enumerate(blueprint.input_numbers):
+        if "=" in number.name and blueprint.codebook[number.name].kind is None:
+            label, levels = listed_codes(number.name)
+            ends = {statistics.lows[:, j].min(), statistics.highs[:, j].max()}
+            if len(levels) > 1 and ends <= {*map(float, levels)}:
+                note(CodesInName(column=number.name, label=label, levels=levels))
 
 
 def _codes_among(name: str, tails: Tails, entry: Entry) -> list[float]:

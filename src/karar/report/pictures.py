@@ -98,6 +98,8 @@ def _drawn(picture: Picture, dpi: int, inches: float | None = None) -> Iterator[
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(dpi=dpi)
         ax = style.sole_axes(figure, inches or (WIDE if picture.wide else WIDTH))
+        if inches and inches < WIDTH:  # Letters keep their size, and so need the usual height.
+            figure.set_figheight(WIDTH * style.ASPECT)
         draw(*picture.data, ax=ax, **picture.options)
         yield figure
 

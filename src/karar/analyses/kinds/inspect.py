@@ -22,6 +22,7 @@ class Inspect(Analysis, ColumnOptions, TableOptions):
         from karar.columns.codebook import Codebook, Entry
         from karar.files.form import Role
         from karar.files.overview import columns_section, overview
+        from karar.numerics.threads import in_order
         from karar.passes.inspection import inferred_codebook
 
         read = training_table(self, self)
@@ -35,7 +36,7 @@ class Inspect(Analysis, ColumnOptions, TableOptions):
             run.caller.tell_saved(
                 say("Saved the codebook to {path!r}.", path=self.output), self.output
             )
-        found = [overview(read.whole[name], role, book[name]) for name, role in read.roles.items()]
+        found = [*in_order(lambda n: overview(read.whole[n], read.roles[n], book[n]), read.roles)]
         raised = dict.fromkeys([*read.table.reading.notes, *questions])
         asked = [message for message in raised if isinstance(message, Question)]
         rows = read.whole.height

@@ -1,7 +1,7 @@
 """What a fit adds to its model's own summary when it is asked to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from karar.messages.document import Document, Section
@@ -21,3 +21,13 @@ class Additions:
         self.figures |= figures
         self.sections += sections
         self.extras += sections if whole is None else [whole]
+
+    def lead_with(self, summary: Callable[[], Document]) -> None:
+        """It stands for all that has been added so far. Whatever is added later follows it."""
+        count = len(self.sections)
+
+        def table() -> Document:
+            lead = summary()
+            return replace(lead, sections=[*lead.sections, *self.sections[count:]])
+
+        self.table = table

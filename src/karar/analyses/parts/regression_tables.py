@@ -96,8 +96,8 @@ class RegressionTables(Options):
         if "odds_ratio_table" in (wanted := self.wanted_tables):
             ratios = model.odds_ratios(*rows, per=self.per or {}, at=self._values(model))
             self._write(run, ratios, form)
-            added.table = ratios.summary
             added.add({wanted.pop(): ratios.table}, ratios.sections())
+            added.lead_with(ratios.summary)
         for name in wanted:
             if name == "boundary":
                 found = model.boundary()

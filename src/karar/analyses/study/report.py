@@ -33,7 +33,8 @@ def _content(study: Study, results: Mapping[str, Result]) -> Content:
 
 def _part(name: str, result: Result) -> ReportPart:
     try:
-        content = result.content(None)
+        table = result.findings.table
+        content = Content.of(table().with_notes(result.notes)) if table else result.content(None)
     except Exception as error:
         content = Result.of_failure(error, result.notes).content(None)
     return ReportPart(name, content.title, content.all_chapters)

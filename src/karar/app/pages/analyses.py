@@ -20,7 +20,7 @@ from karar.app.controls import (
     typed_cuts,
     typed_value,
 )
-from karar.app.orders import Entry, WorkOrder, entries_of, files_of, options_of
+from karar.app.orders import Entry, WorkOrder, entries_of, files_of, is_for_a_file, options_of
 from karar.app.purposes import featured_pictures, purpose_of, purposes
 from karar.app.visit import Awaited, Visit
 from karar.messages import KararError
@@ -156,6 +156,7 @@ def analysis(visit: Visit) -> Response:
         }
         if "bins" in views
         else (),
+        trends=_trends(entry) if "bins" in views else {},
         typed=typed,
         outputs=outputs,
         dialects=ANALYSES["sql"].parameters()["dialect"].choices,
@@ -163,12 +164,14 @@ def analysis(visit: Visit) -> Response:
     )
 
 
+def _trends(entry: Entry) -> dict[str, str]:
+    words = {False: "free", True: "monotonic"}
+    return {name: words.get(x, x) for name, x in (edits.value_in(entry, "trend") or {}).items()}
+
+
 def _views(entry: Entry) -> list[str]:
     kind, options = ANALYSES[entry["kind"]], options_of(entry)
-    if any(
-        one.file and one.file.is_written and one.default is REQUIRED
-        for one in kind.parameters().values()
-    ):
+    if is_for_a_file(entry):
         return ["files"]
     views = ["result"]
     views += ["bins"] if kind.kind == "fit" and options.get("model") == "scorecard" else []
@@ -250,6 +253,9 @@ def set_bins(visit: Visit) -> Response:
                 if c != column
             ]
             edits.set_option(study, name, "force_in", others + [column] * ("value" in form) or None)
+        elif "trend" in form:
+            trends = _trends(edits.analysis_in(study, name)) | {column: form["trend"]}
+            edits.set_option(study, name, "trend", {c: x for c, x in trends.items() if x} or None)
         else:
             bins = typed_cuts(form["typed"]) if "typed" in form else json.loads(form["bins"])
             option = {"cuts": "cuts", "groups": "level_groups"}[form["of"]]
@@ -298,10 +304,11 @@ def picture(visit: Visit) -> Response:
         ("picture", order.key, number),
         (visit.folder.id, order.language, ("analysis", order.name)),
     )
-    if state.running.get(lane, (None,))[0] != order.key and not state.worker.has(key):
-        return Response(status_code=204)
-    job = state.worker.job(key, "results:picture", order, featured, number)
-    job.ended.wait()
+    with state.drawing:
+        if state.running.get(lane, (None,))[0] != order.key and not state.worker.has(key):
+            return Response(status_code=204)
+        job = state.worker.job(key, "results:picture", order, featured, number)
+        job.ended.wait()
     if job.state != "done":
         return Response(status_code=404)
     return Response(job.value, media_type="image/svg+xml", headers=_PICTURE_HEADERS)

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Callable
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 from starlette.responses import Response
@@ -10,9 +11,11 @@ from starlette.responses import Response
 from karar.app import edits
 from karar.app.controls import typed_cuts
 from karar.app.pages.data import entry_name, stated_entry
+from karar.app.shown import ShownVariable
 from karar.app.visit import Visit
 from karar.columns.labels import label_text, match_column
 from karar.messages import KararError, say
+from karar.messages.wording import with_decimal_mark
 from karar.options.text_forms import as_list
 
 WAYS = ("formula", "bands", "recode", "filter")
@@ -40,8 +43,9 @@ def _proposal(visit: Visit, given: Any) -> Proposal | None:
 
         return Proposal(edit, text, None) if text else None
     fields: dict[str, Any] = {"formula": text}
+    chosen = visit.table.value and visit.table.value[column]
     if way == "bands":
-        fields["formula"] = text = text and column and _bands(column, text, given.get("labels", ""))
+        fields["formula"] = text = text and chosen and _bands(chosen, text, given.get("labels", ""))
     elif way == "recode":
         pairs = zip(given.getlist("old"), map(str.strip, given.getlist("becomes")), strict=False)
         recode = {
@@ -49,6 +53,8 @@ def _proposal(visit: Visit, given: Any) -> Proposal | None:
             for old, new in pairs
             if old.strip() and new and new != old
         }
+        if name and recode and chosen and chosen.kind == "number":  # The rest stay as they are.
+            recode = {old: old for old in chosen.raw_values} | recode
         text = f"`{column}`"
         fields = {"recode": recode or None} | ({"formula": text} if name else {})
         if not (recode or stated_entry(visit.study, column).get("recode")):
@@ -71,11 +77,26 @@ def _proposal(visit: Visit, given: Any) -> Proposal | None:
     )
 
 
-def _bands(column: str, cuts: str, labels: str) -> str:
+def _bands(column: ShownVariable, cuts: str, labels: str) -> str:
     numbers = typed_cuts(cuts)
     names = [label.strip().replace('"', "'") for label in re.split("[;,]", labels) if label.strip()]
-    arguments = [f"`{column}`", *map(label_text, numbers), *(f'"{name}"' for name in names)]
-    return f"cut({', '.join(arguments)})"
+    quoted = (f'"{name}"' for name in names or _band_names(numbers, column.is_whole))
+    return f"cut({', '.join([f'`{column.name}`', *map(label_text, numbers), *quoted])})"
+
+
+def _band_names(cuts: list[float], is_whole: bool) -> list[str]:
+    """As a paper writes them."""
+
+    def shown(x: float) -> str:
+        return with_decimal_mark(label_text(x))
+
+    def between(low: float, high: float) -> str:
+        if not (is_whole and low.is_integer() and high.is_integer()):
+            return f"{shown(low)}–<{shown(high)}"
+        return shown(low) if high == low + 1 else f"{shown(low)}–{shown(high - 1)}"
+
+    ends = [f"<{shown(cut)}" for cut in cuts[:1]], [f"≥{shown(cut)}" for cut in cuts[-1:]]
+    return [*ends[0], *starmap(between, pairwise(cuts)), *ends[1]]
 
 
 def compute(visit: Visit) -> Response:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import time
 from typing import Any
 
 import msgspec
@@ -10,7 +11,7 @@ from starlette.responses import Response
 from karar.analyses.parts.tables import TableOptions
 from karar.app import edits
 from karar.app.controls import Control, FormContext, Pick, control
-from karar.app.shown import ShownVariable
+from karar.app.shown import ShownRows, ShownVariable
 from karar.app.visit import Visit
 from karar.columns.codebook import as_codebook
 from karar.columns.entry_cells import CHOSEN, LISTS, WEIGHT, cell_text, cell_value
@@ -21,11 +22,13 @@ from karar.options.fields import Topic
 from karar.options.text_forms import as_list
 
 PAGE_ROWS, PAGE_COLUMNS, PAGE_VARIABLES = 50, 40, 200
+_MOMENT = 0.2  # seconds, in which a small file's variables follow its rows
 
 
 def variables(visit: Visit) -> Response:
     if "data" not in visit.study:
         return visit.page("no_data.html")
+    glimpse = _glimpse(visit)
     table, book = visit.table.value, edits.codebook_of(visit.study)
     chosen = table and table[visit.query.get("column", "")]
     shared = {"kind": "inspect"} | {
@@ -45,10 +48,22 @@ def variables(visit: Visit) -> Response:
         if chosen
         else None,
         book=book,
+        glimpse=glimpse,
         stated=lambda name: stated_entry(visit.study, name),
         conditions=as_list(visit.study.get("where", [])),
         reading=[control(one, shared, FormContext()) for one in reading],
     )
+
+
+def _glimpse(visit: Visit) -> ShownRows | None:
+    """A large file's first rows, while its variables are being summed up."""
+    table = visit.table
+    if not table.is_first or table.job is None or table.job.ended.is_set():
+        return None
+    shown = visit.ask("rows", {"kind": "inspect"}, "tables:rows", 0, 0, PAGE_ROWS, PAGE_COLUMNS)
+    if shown.job and not shown.job.ended.is_set() and shown.status == "done":
+        table.deadline = time.monotonic() + _MOMENT
+    return shown.value
 
 
 def entry_name(study: edits.Contents, column: str) -> str:
@@ -94,7 +109,9 @@ def _entry_controls(
     ]
     usual.append(
         typed(
-            "missing", say("Missing codes"), say("Cells that stand for a missing value: UNK; 999")
+            "missing",
+            say("Missing codes"),
+            say("Cells that stand for a missing value, such as 999; UNK"),
         )
     )
     if is_number:

@@ -12,7 +12,7 @@ from karar.analyses.catalogue import ANALYSES
 from karar.analyses.study.outputs import ENDINGS
 from karar.app.folders import EXPORTS, safe_name
 from karar.app.jobs import WorkerJob
-from karar.app.orders import entries_of, options_of
+from karar.app.orders import entries_of, is_for_a_file, options_of
 from karar.app.purposes import featured_pictures
 from karar.app.visit import Visit
 from karar.messages import KararError, say
@@ -44,7 +44,7 @@ def _chosen(given: str, choices: Any) -> Any:
 def export_study(visit: Visit) -> Response:
     entries, title = entries_of(visit.study), str(visit.study.get("title") or visit.folder.name)
     orders = {
-        name: visit.order(name) for name, entry in entries.items() if entry.get("kind") != "export"
+        name: visit.order(name) for name, entry in entries.items() if not is_for_a_file(entry)
     }
     if not orders:
         raise KararError("There is nothing to export yet. Add an analysis first.")

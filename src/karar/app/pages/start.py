@@ -66,7 +66,7 @@ def begin_with(visit: Visit, upload: Path) -> Response:
     if is_study:
         shutil.move(upload, folder.file)
     else:
-        data = Path(shutil.move(upload, folder.new_file(name.name))).name
+        data = folder.take_in(upload, name.name)
         folder.write(as_toml({"karar": VERSION, "title": title, "data": data}))
     return visit.to(visit.url("", folder))
 
@@ -74,7 +74,7 @@ def begin_with(visit: Visit, upload: Path) -> Response:
 def take_file(visit: Visit, upload: Path) -> Response:
     """Into a study, as its data, in place of a file that it lacks, or for one analysis."""
     query = visit.query
-    name = Path(shutil.move(upload, visit.folder.new_file(query["file"]))).name
+    name = visit.folder.take_in(upload, query["file"])
     if "score" in query:
         return scored_file(visit, query["score"], name)
     if "pick" in query:
@@ -91,7 +91,7 @@ def take_file(visit: Visit, upload: Path) -> Response:
         edits.set_option(study, query.get("name"), query["option"], name)
 
     visit.folder.change(edit)
-    return visit.back()
+    return visit.back(rerun=None if "name" in query else "")
 
 
 def choose_language(visit: Visit) -> Response:

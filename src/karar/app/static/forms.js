@@ -1,5 +1,5 @@
 // Links, forms and files.
-import { byId, forgetExport, on, send, visit } from "./pages.js";
+import { byId, forgetNews, on, send, visit } from "./pages.js";
 
 const TYPING_PAUSE = 250;
 let pause;
@@ -109,7 +109,7 @@ on("click", "[data-insert]", (button) => {
 });
 on("click", "[data-dismiss]", (button) => {
   button.closest(".toast").hidden = true;
-  forgetExport();
+  forgetNews();
 });
 
 addEventListener("click", (event) => closeMenus(event.target));

@@ -7,6 +7,7 @@ let unsaved = 0;
 let loading = 0;
 let waiting = new AbortController();
 let held = null; // While a finger or the mouse is down, a page waits here.
+const UNTOUCHED = "svg, .document, details:not([open])";
 const fetched = new Set();
 
 export const byId = (id) => document.getElementById(id);
@@ -95,6 +96,8 @@ function show(html, how) {
   Idiomorph.morph(document.body, page.body, {
     ignoreActiveValue: isTyping,
     callbacks: {
+      // Most of a page is as it was, and holds nothing that the user can have touched.
+      beforeNodeMorphed: (old, fresh) => !(old.matches?.(UNTOUCHED) && old.isEqualNode(fresh)),
       beforeAttributeUpdated(name, element) {
         if (name === "src") element.classList.add("drawing");
         if (name === "data-typing" || (name === "class" && element.tagName === "IMG")) return false;
@@ -118,15 +121,15 @@ function settle() {
   const link = document.querySelector("[data-fetch]");
   if (link && !fetched.has(link.dataset.fetch)) {
     fetched.add(link.dataset.fetch);
-    forgetExport();
+    forgetNews();
     link.click();
   }
   if ("pending" in document.body.dataset) visit(location.href, "quiet", { "X-Karar-Again": "1" });
 }
 
-export function forgetExport() {
+export function forgetNews() {
   const url = new URL(location);
-  url.searchParams.delete("export");
+  for (const key of ["export", "rerun"]) url.searchParams.delete(key);
   history.replaceState(null, "", url);
 }
 

@@ -9,6 +9,7 @@ from karar.app.orders import WorkOrder
 from karar.app.shown import ShownCase
 from karar.app.work.performing import remark_of, result_of
 from karar.app.work.results import shown_section
+from karar.columns.units import PERCENT
 from karar.encoding.columns import Category
 from karar.frames.adapters import frame_of_records
 from karar.messages import KararError, recording
@@ -48,7 +49,10 @@ def _cell(field: Field, column: Any, text: str) -> Any:
     if field.kind == "date":
         return text
     try:
-        return typed_number(text.strip("% ")) / (100 if field.kind == "percent" else 1)
+        is_percent = field.kind == "percent" or field.unit == PERCENT
+        return typed_number(text.strip("% " if is_percent else " ")) / (
+            100 if field.kind == "percent" else 1
+        )
     except ValueError:
         raise KararError(
             "{column!r} needs a number, not {value!r}.", column=field.column, value=text

@@ -15,7 +15,6 @@ from karar.evaluation.monitoring.evaluate import evaluate
 from karar.evaluation.monitoring.result import Holdout
 from karar.learners.scorecard.cut_marks import cut_marks
 from karar.learners.scorecard.diagnostics import card_columns, screening_of
-from karar.learners.scorecard.scored import scores_by_outcome
 from karar.learners.scorecard.table import bin_figures, bin_names
 from karar.messages import KararError, recording, say
 from karar.messages.figures import figure
@@ -38,7 +37,6 @@ def bins(order: WorkOrder, column: str | None) -> ShownBins:
         points = record.model.code_points[record.blueprint.code_range(own.category)]
     with recording():
         data = card.dataset(rows.X, rows.y, rows.weights)
-        scores, _ = scores_by_outcome(record, data, card.weight_kind)
         marks = cut_marks(record, data, feature) if isinstance(feature, Bins) else []
     shown, total = [], found.counts.sum()
     for b, (text, codes) in enumerate(
@@ -68,7 +66,7 @@ def bins(order: WorkOrder, column: str | None) -> ShownBins:
         name,
         lines[name]["label"] or name,
         str(number(found.information_value, ".3f")),
-        str(number(scores.gini, ".3f")),
+        str(number(record.model.training_gini, ".3f")),
         lines[name]["reason"] or "",
         shown,
         feature.cuts if isinstance(feature, Bins) else None,
@@ -99,6 +97,7 @@ def cut_offs(order: WorkOrder) -> ShownCutOffs:
     table, in_points = found.cut_offs, "points" in found.cut_offs.columns
     own = min(int(table["threshold"].to_numpy().searchsorted(model.threshold)), len(table) - 1)
     places = np.union1d(np.linspace(0, len(table) - 1, MAX_STOPS + 1).round().astype(int), [own])
+    places = places[::-1].copy() if in_points else places  # Scores rise to the right too.
     stops, words = table[places].fill_nan(None), words_for(found.target, in_points)
     shown = {"sensitivity": say("Sensitivity"), "specificity": say("Specificity")}
     rates = {"approval_rate": say("Approval rate"), "bad_rate": words.bad_rate}
@@ -120,5 +119,5 @@ def cut_offs(order: WorkOrder) -> ShownCutOffs:
             for value, row in zip(values, stops.to_dicts(), strict=True)
         ],
         {label: stops[name].to_list() for name, label in drawn.items()},
-        int(places.searchsorted(own)),
+        places.tolist().index(own),
     )

@@ -95,6 +95,10 @@ def shown_result(order: WorkOrder, featured: Sequence[str]) -> ShownResult:
     )
 
 
+def check(order: WorkOrder) -> None:
+    result_of(order)
+
+
 def shown_section(section: Section, picture: int | None = None) -> ShownSection:
     if isinstance(section, Picture):
         return ShownSection(section.title, escape(section.remark), False, picture, section.wide)

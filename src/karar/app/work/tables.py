@@ -22,7 +22,7 @@ from karar.files.form import Role
 from karar.files.overview import ColumnOverview, kind_words, overview, values_text
 from karar.formulas.mentions import named_columns
 from karar.messages import KararError, Question, recording
-from karar.messages.wording import with_decimal_mark
+from karar.messages.wording import current_language, with_decimal_mark
 from karar.passes.inspection import inferred_codebook
 
 PREVIEW_ROWS = 8
@@ -78,7 +78,10 @@ def _variable(column: ColumnOverview, read: TrainingTable) -> ShownVariable:
         levels[:MAX_LISTED_LEVELS],
         raw if len(raw) <= MAX_LISTED_LEVELS else [],
         sorted(related - {name}),
-        _usual_event(read.whole[name], reading.declared[name]) if len(levels) == 2 else None,
+        _usual_event(read.whole[name], column.levels, reading.declared[name])
+        if len(levels) == 2
+        else None,
+        read.whole[name].dtype.is_numeric() and bool((read.whole[name][:10_000] % 1 == 0).all()),
     )
 
 
@@ -92,8 +95,10 @@ def _as_if_used(column: ColumnOverview, values: pl.Series) -> ColumnOverview:
     return overview(values, Role.FOUND, Entry(kind="category")) if has_levels else column
 
 
-def _usual_event(values: pl.Series, entry: Entry) -> str | None:
-    counts = dict(values.drop_nulls().rename("level").value_counts().iter_rows())
+def _usual_event(values: pl.Series, levels: dict[str, int], entry: Entry) -> str | None:
+    counts: dict[Any, int] = levels
+    if not levels or values.dtype.is_numeric() or values.dtype == pl.Boolean:
+        counts = dict(values.drop_nulls().rename("level").value_counts().iter_rows())
     with recording(), suppress(KararError):
         target = learn_target(values.name, counts, entry=entry)
         return None if target.event is None else target.names[target.event]
@@ -137,5 +142,7 @@ def _text(cell: Any) -> str:
     if cell is None or cell != cell:
         return ""
     if isinstance(cell, float):
-        return with_decimal_mark(f"{cell:.10g}")
+        return with_decimal_mark(f"{round(cell, 4):.15g}" if abs(cell) >= 0.1 else f"{cell:.4g}")
+    if type(cell) is date and current_language() == "tr":
+        return f"{cell:%d.%m.%Y}"
     return str(cell) if isinstance(cell, date) else label_text(cell)[:MAX_CELL_LETTERS]

@@ -25,6 +25,7 @@ from karar.models.scorecard.cuts import candidate_cuts
 from karar.models.scorecard.joins import Merges, joined_codes, pooled
 from karar.models.scorecard.merging import Merging, even_starts
 from karar.numerics.arrays import Floats, Ints, ratio
+from karar.numerics.threads import in_order
 from karar.options.vocabulary import Monotonic, Trend
 from karar.passes.training import MISSING_TERM_CASES, Training
 
@@ -52,17 +53,16 @@ class Binning:
         sample = training.sample(SAMPLE_ROWS)
         cases = sample.weights / np.broadcast_to(training.case_weights, 2)[sample.labels]
         least = cases.sum() * (MIN_SHARE if self.min_share == "auto" else self.min_share)
-        candidates = [
-            Bins(
-                n.name,
-                fixed[n.name]
-                if n.name in fixed
-                else candidate_cuts(x, cases, self.round_cuts, least),
-                False,
-                n.special,
+
+        def cells_of(j: int) -> Bins:
+            name, x = blueprint.input_numbers[j].name, sample.numbers[:, j]
+            cuts = (
+                fixed[name] if name in fixed else candidate_cuts(x, cases, self.round_cuts, least)
             )
-            for n, x in zip(blueprint.input_numbers, sample.numbers.T, strict=True)
-        ]
+            return Bins(name, cuts, False, blueprint.input_numbers[j].special)
+
+        each = in_order if len(sample) > SAMPLE_ROWS // 2 else map
+        candidates = [*each(cells_of, range(len(blueprint.input_numbers)))]
         counts = training.rows.total(partial(_cell_counts, candidates))
         chosen = []
         for cells, weights in zip(candidates, counts, strict=True):

@@ -32,6 +32,7 @@ class Card(LedgerModel, frozen=True):
     grades: Grades | None = None
     # The slope and the shift of all its calibrations together, as `calibrated` takes them.
     recalibration: tuple[float, float] = (1.0, 0.0)
+    training_gini: float | None = None
 
     @classmethod
     def issued(

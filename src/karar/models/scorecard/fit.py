@@ -19,6 +19,7 @@ from karar.messages.scorecard import (
     RewardsRisk,
     missing_note,
 )
+from karar.models.inference import inference_wanted
 from karar.models.scorecard.binning import Binning, by_event, cases_of, class_cases, is_thin
 from karar.models.scorecard.card import Card
 from karar.models.scorecard.characteristic import Characteristic
@@ -75,7 +76,10 @@ def fit_card(
         training.blueprint, scale, sign, fit.intercept, kept, training.statistics.mean
     )
     at = [[*found].index(name) for name in names]
-    return training, structs.replace(card, correlations=matrix[np.ix_(at, at)], screening=screening)
+    gini = training.rows.total(partial(score_counts, card)).gini if inference_wanted() else None
+    return training, structs.replace(
+        card, correlations=matrix[np.ix_(at, at)], screening=screening, training_gini=gini
+    )
 
 
 def graded(training: Training, card: Card, wanted: int | Mapping[str, float]) -> Card:

@@ -34,6 +34,11 @@ class Scale(Struct, frozen=True):
         nearest = round(self.even_score - self.factor * math.log(risk / (1 - risk)))
         return nearest if self.risks(np.array([nearest]))[0] >= risk else nearest - 1
 
+    def same_cut_off(self, other: "Scale", least: int) -> int:
+        """The least score to approve here, for one on another scale. It lies between two scores."""
+        boundary = self.even_score - self.factor / other.factor * (other.even_score - least + 0.5)
+        return math.floor(boundary) + 1
+
     def risks(self, scores: Floats) -> Floats:
         """The same bits as a card's probabilities of the event."""
         log_odds = self.log_odds(scores)

@@ -15,6 +15,7 @@ from karar.models.logistic.inference.cases import case_counts
 from karar.models.logistic.model import LevelSpread, Method
 from karar.models.logistic.settings import Settings
 from karar.models.logistic.tables.odds_ratio_table import Choices
+from karar.models.logistic.tables.two_values import two_valued
 from karar.passes.cohort import Cohort
 from karar.passes.dataset import Dataset
 from karar.passes.training import Training
@@ -36,6 +37,7 @@ class FitAccount:
     cohort: Cohort
     extrapolated: list[str]  # the columns that are stated at a value outside their range
     spreads: list[LevelSpread]
+    two_valued: list[str]
 
     @classmethod
     def of(
@@ -70,6 +72,7 @@ class FitAccount:
             ),
             extrapolated,
             fit.spreads,
+            list(two_valued(fit.observed)),
         )
 
     @property

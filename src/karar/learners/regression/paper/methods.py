@@ -102,6 +102,7 @@ def _terms(analysis: FitAccount) -> Iterator[str]:
             )
     for names in dict.fromkeys(f.columns for f in features if isinstance(f, Radial)):
         yield say("Radial basis functions were used for {columns}.", columns=[*map(label, names)])
+    numbers = [name for name in numbers if name not in analysis.two_valued]
     if linear := [label(name) for name in numbers if not is_curved(blueprint, name)]:
         yield say("The log-odds were taken as linear in {columns}.", columns=in_full(linear))
     products = (f.columns for f in features if len(f.columns) > 1 and not isinstance(f, Radial))
