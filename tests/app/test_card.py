@@ -2,7 +2,7 @@
 
 import duckdb
 import numpy as np
-import polars as pl
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -106,7 +106,7 @@ def test_a_card_is_used(modeller, german, examples):
     user, card = modeller, card_of(modeller)
     points = points_of(card, german)
     user.click("Use the model")
-    scored = pl.read_excel(user.download(lambda: user.give(examples / "german_credit.csv")))
+    scored = pd.read_excel(user.download(lambda: user.give(examples / "german_credit.csv")))
     assert (scored["score"].to_numpy() == points).all() and "reason_3" in scored.columns
 
     user.type("Table", "loans")

@@ -107,7 +107,7 @@ def test_an_error_stands_beside_its_field(user):
     user.type("Bootstrap resamples", "many")
     assert "Type a number" in user.text("#field-bootstrap-form")
     assert user.field("Bootstrap resamples").input_value() == "many" and user.study == before
-    user.type("Bootstrap resamples", "0")
+    user.type("Bootstrap resamples", "")
     user.click("Cut-off", within=".form")
     user.type("Cut-off", "700")
     assert user.page.locator("#field-threshold-form .error").count() == 1

@@ -61,7 +61,7 @@ def _glimpse(visit: Visit) -> ShownRows | None:
     if not table.is_first or table.job is None or table.job.ended.is_set():
         return None
     shown = visit.ask("rows", {"kind": "inspect"}, "tables:rows", 0, 0, PAGE_ROWS, PAGE_COLUMNS)
-    if shown.job and not shown.job.ended.is_set() and shown.status == "done":
+    if shown.is_first and shown.status == "done":
         table.deadline = time.monotonic() + _MOMENT
     return shown.value
 
