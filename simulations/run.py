@@ -18,6 +18,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
+import clinical  # noqa: F401
 import numpy as np
 import regressions  # noqa: F401
 import scores  # noqa: F401

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -8,6 +9,13 @@ from typer.testing import CliRunner
 from karar.cli.app import build_app
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def figures_closed():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture(scope="session")

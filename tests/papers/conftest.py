@@ -19,3 +19,8 @@ def loans(german):
         weight=np.where(german["risk"] == "bad", 1, 10) * (1 + row % 3 / 2),
         untied=german["amount"] + row / 2000,
     )
+
+
+@pytest.fixture(scope="session")
+def clinical():
+    return json.loads((TESTS / "reference" / "clinical.json").read_text("utf-8"))

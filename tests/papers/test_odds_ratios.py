@@ -111,7 +111,7 @@ def test_brants_test_passes_over_a_column_that_separates_a_threshold(loans):
     found = karar.Ordinal().fit(table, "grade").odds_ratio_table(table, "grade")
     assert found["brant_p_value"].is_null().to_list() == [False, True]
     grid = karar.Ordinal().fit(table, "grade").odds_ratios(table, "grade").summary().sections[1]
-    assert "cannot be computed for rare, because of separation" in grid.footnotes[0]
+    assert "cannot be computed for rare, because of separation" in " ".join(grid.footnotes)
 
 
 def test_a_multinomial_table_has_a_part_for_each_class(loans):

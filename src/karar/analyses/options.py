@@ -78,9 +78,9 @@ class Options:
                 yield from ((one.file, path) for path in paths if isinstance(path, str))
 
     def columns(self, *roles: ColumnRole) -> list[str]:
-        """The single columns that are named for these roles."""
+        """Those that are named for these roles."""
         named = (self.value(name) for name, one in self.parameters().items() if one.column in roles)
-        return [name for name in named if name is not None]
+        return [name for value in named for name in as_list(value) if name is not None]
 
     def check(self) -> None:
         """Refuse what is wrong whatever the data, before any work."""

@@ -29,7 +29,10 @@ _LISTED = {
     "mean": _NUMBERS,
     "markers": ("number", "ordered"),
     "random_intercept": _LEVELS,
+    "crude": None,
+    "subgroups": None,
 }
+_BY_NUMBER = ("per", "cut_off")
 _STOPS: dict[str, Sequence[float]] = {
     "rate": (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30),
     "steps": (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 300, 1000),
@@ -85,7 +88,7 @@ def form_of(entry: Entry, purpose: Purpose, context: FormContext) -> FormLayout:
     """Every option has a place, so a new one appears by itself under its topic."""
     parameters = ANALYSES[entry["kind"]].parameters()
     options, unusual = options_of(entry), {*context.foreign, "reference"}
-    unusual |= _ON_THE_CHART if entry["kind"] == "fit" else set()
+    unusual |= _ON_THE_CHART if options.get("model") == "scorecard" else set()
     if "data" not in options:  # The study's own file is read as its page of variables says.
         unusual |= {name for name, one in parameters.items() if one.group is Topic.READING}
     left = {
@@ -191,8 +194,10 @@ def _picks(one: Parameter, options: dict[str, Any], context: FormContext) -> lis
             *(Pick(x, x) for x in (target.levels if target else ())),
         ]
     if one.column:
-        is_class = one.column is ColumnRole.TARGET or (
-            one.name == "by" and "target" not in options and "model" not in options
+        is_class = (
+            one.column is ColumnRole.TARGET
+            or one.name == "risk_ratio"
+            or (one.name == "by" and "target" not in options and "model" not in options)
         )
         found = (v for v in context.variables if v.levels or not is_class)
         return [*nothing, *(Pick(v.name, v.label) for v in found)]
@@ -212,14 +217,16 @@ def _of_variables(
     one: Parameter, made: Control, options: dict[str, Any], context: FormContext
 ) -> Control | None:
     """No list of features stands for all that can be used."""
-    if not (one.column is ColumnRole.FEATURES or one.name in (*_LISTED, "per", "interaction")):
+    if not (
+        one.column is ColumnRole.FEATURES or one.name in (*_LISTED, *_BY_NUMBER, "interaction")
+    ):
         return None
     from karar.columns.labels import named_in
 
     names = [variable.name for variable in context.variables]
     jobs = (
         _named(context, options.get(job))
-        for job in ("target", "by", "weights", "cluster", "offset", "groups", "order_by")
+        for job in ("target", "by", "weights", "cluster", "offset", "groups", "order_by", "strata")
     )
     target = _named(context, options.get("target") or options.get("by"))
     out = {*(job.name for job in jobs if job), *(target.related if target else ())}
@@ -229,7 +236,15 @@ def _of_variables(
     used = [
         v for v in free if v.name not in excluded and (v.name in chosen if chosen else v.is_usable)
     ]
-    kinds = _NUMBERS if one.name == "per" else _LISTED.get(one.name)
+    kinds = _NUMBERS if one.name in _BY_NUMBER else _LISTED.get(one.name)
+    beside = {"per": "crude", "cut_off": "markers"}.get(one.name, "")
+    named = named_in([*map(str, as_list(options.get(beside, [])))], names)
+    if one.name == "crude":
+        used = [v for v in free if v.is_usable and (v not in used or not chosen)]
+    elif one.name == "subgroups":
+        used = [v for v in free if 1 < len(v.levels) <= 10 and v.name != options.get("risk_ratio")]
+    elif named:
+        used = [v for v in free if v.name in named or (one.name == "per" and v in used)]
     offered = (
         [v for v in free if v.is_usable or v.kind == "date" or v.name in chosen]
         if one.name == "features"
@@ -237,24 +252,28 @@ def _of_variables(
     )
     offered = free if one.name == "text" else offered
     picks = [Pick(v.name, v.label, v) for v in offered if kinds is None or v.kind in kinds]
-    if one.name == "per":
-        steps = one.value_of(options.get("per", {}))
+    if one.name in _BY_NUMBER:
+        steps = one.value_of(options.get(one.name, {}))
         own = {found: step for name, step in steps.items() for found in named_in([name], names)}
         picks = [pick for pick in picks if pick.variable and len(pick.variable.levels) != 2]
         values = [
             with_decimal_mark(as_typed(own[p.value], None)[0]) if p.value in own else ""
             for p in picks
         ]
-        return replace(made, shape="by_number", picks=picks, values=values)
+        usual = "1" if one.name == "per" else ""
+        return replace(made, shape="by_number", picks=picks, values=values, placeholder=usual)
     if one.name == "interaction":
         return replace(made, shape="pairs", picks=picks)
     values = [*named_in(made.values, names), *(x for x in made.values if not named_in([x], names))]
     if one.name == "features" or (one.name == "markers" and not values):
         ticked = {*(v.name for v in used), *(x for x in values if x not in names)}
         values = [] if context.starts_empty else [*ticked]
+    if one.name == "mean" and picks:
+        picks.insert(0, Pick("auto", say("Those that look normal (Shapiro–Wilk)")))
     known = {pick.value for pick in picks}
     picks += [Pick(x, x) for x in values if x not in known and made.values]
     label = say("Predictors") if one.name == "features" and "target" in options else made.label
+    label = say("Adjust for") if one.name == "features" and "risk_ratio" in options else label
     return replace(made, label=label, shape="checklist", picks=picks, values=values)
 
 
@@ -278,6 +297,7 @@ def typed_value(one: Parameter, texts: Sequence[str], keys: Sequence[str] = ()) 
             else [x for text in texts for x in text.splitlines()]
         )
         items = [item for item in items if item.strip()]
+        items = ["auto"] if one.name == "mean" and "auto" in items else items
         if not items and one.name in ("features", "markers"):
             raise KararError("Choose at least one variable.")
         return items or None

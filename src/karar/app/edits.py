@@ -24,7 +24,17 @@ _CUT_OFF_RULES = (
     "min_points",
 )
 # The options that say something of a feature, and so go when it does.
-_BY_FEATURE = ("per", "at", "reference", "cuts", "level_groups", "merge", "trend", "direction")
+_BY_FEATURE = (
+    "per",
+    "at",
+    "reference",
+    "cuts",
+    "level_groups",
+    "merge",
+    "trend",
+    "direction",
+    "cut_off",
+)
 _OF_FEATURES = ("spline", "poly", "rbf", "interaction", "random_intercept", "force_in", "mean")
 
 
@@ -68,7 +78,16 @@ def set_option(study: Contents, name: str | None, option: str, value: Any) -> No
         _forget_features(entry, lambda column: column == value)
     elif option in ("features", "markers"):
         entry.pop("exclude", None)
-        _forget_features(entry, lambda column: column not in value)
+        crude = (
+            [name for name in value_in(entry, "crude") or () if name not in value]
+            if "crude" in entry
+            else []
+        )
+        _forget_features(entry, lambda column: column not in (*value, *crude))
+        if "crude" in entry:
+            set_option(study, name, "crude", crude or None)
+    elif option == "shrink":
+        entry.setdefault("bootstrap", 200)
 
 
 def _on_new_scale(entry: Entry, option: str, value: Any) -> int:

@@ -26,7 +26,8 @@ class Purpose:
 
 def purposes() -> dict[str, Purpose]:
     terms = {say("Curves and interactions"): ("spline", "interaction")}
-    validation = {say("Validation"): ("bootstrap", "test")}
+    validation = {say("Validation"): ("bootstrap", "shrink", "test")}
+    design = {say("Selection and matching"): ("select", "p_remove", "force_in", "strata")}
     cut_off = {say("Cut-off"): ("threshold", "min_sensitivity", "cost", "prevalence")}
     card = {
         say("Cut-off"): ("min_points", "approval_rate", "max_bad_rate", "cost", "prevalence"),
@@ -40,7 +41,7 @@ def purposes() -> dict[str, Purpose]:
             say("Table 1"),
             "describe",
             ("by", "features"),
-            ("by", "features", "mean"),
+            ("by", "features", "mean", "plus_minus", "min_max", "row_percent", "pairwise"),
         ),
         "risk": Purpose(
             say("Find risk factors"),
@@ -48,9 +49,9 @@ def purposes() -> dict[str, Purpose]:
             say("Risk factors"),
             "fit",
             ("target", "features"),
-            (*model, "per", "missing"),
+            (*model, "crude", "per", "missing"),
             {"odds_ratio_table": True, "missing": "drop"},
-            terms | validation,
+            terms | design | validation,
             starts_empty=True,
         ),
         "marker": Purpose(
@@ -59,7 +60,16 @@ def purposes() -> dict[str, Purpose]:
             say("Markers"),
             "roc",
             ("target", "markers"),
-            ("target", "event", "markers", "min_sensitivity"),
+            ("target", "event", "markers", "cut_off", "min_sensitivity"),
+            starts_empty=True,
+        ),
+        "trial": Purpose(
+            say("Compare a trial's arms"),
+            say("Adjusted risks, their ratio, the number needed to treat, and subgroups."),
+            say("Treatment effect"),
+            "fit",
+            ("target", "risk_ratio", "features"),
+            ("target", "event", "risk_ratio", "features", "subgroups", "missing"),
             starts_empty=True,
         ),
         "predict": Purpose(
@@ -68,7 +78,7 @@ def purposes() -> dict[str, Purpose]:
             say("Prediction model"),
             "fit",
             ("target", "features"),
-            (*model, "model", "missing", "k"),
+            (*model, "model", "missing", "k", "nomogram"),
             {},
             terms | cut_off | validation,
         ),
@@ -131,10 +141,11 @@ def purpose_of(entry: Entry) -> Purpose:
     """A study does not say, since its options do."""
     known, options, kind = purposes(), options_of(entry), ANALYSES[entry["kind"]]
     if kind.kind == "fit":
-        is_card = options.get("model") == "scorecard"
-        return known[
-            "card" if is_card else "risk" if options.get("odds_ratio_table") else "predict"
-        ]
+        if options.get("model") == "scorecard":
+            return known["card"]
+        if "risk_ratio" in options:
+            return known["trial"]
+        return known["risk" if options.get("odds_ratio_table") else "predict"]
     main = [name for name, one in kind.parameters().items() if one.group is Topic.MAIN]
     other = Purpose(
         kind.kind, Phrase(kind.__doc__ or "").filled({}), kind.kind, kind.kind, (), main
@@ -152,4 +163,6 @@ def lesson_options(entry: Entry) -> list[str]:
 def featured_pictures(entry: Entry) -> tuple[str, ...]:
     if entry["kind"] == "cluster":
         return ("ellipses", "history")
+    if options_of(entry).get("nomogram"):
+        return ("nomogram",)
     return ("history", "boundary") if lesson_options(entry) else ()

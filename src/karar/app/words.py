@@ -87,6 +87,14 @@ LABELS = {
     "shrinkage": phrase("Shrinkage"),
     "direction": phrase("Direction of each marker"),
     "likelihood": phrase("Likelihoods"),
+    "crude": phrase("Only a crude odds ratio for"),
+    "select": phrase("Selection of variables"),
+    "p_remove": phrase("Remove where p is above"),
+    "force_in": phrase("Always keep"),
+    "strata": phrase("Matched sets"),
+    "risk_ratio": phrase("Arms"),
+    "subgroups": phrase("Subgroups"),
+    "cut_off": phrase("Cut-off set beforehand"),
 }
 # The shares, which may be typed as percentages.
 SHARES = frozenset(
@@ -106,7 +114,16 @@ _HINTS = {
     "direction": phrase("A line for each marker, with higher or lower: albumin=lower"),
     "reference": phrase("A line for each variable: smoking=never"),
 }
-_SELF_EVIDENT = {"points", "pdo", "folds", "seed", "imputations", "min_points", "max_features"}
+_SELF_EVIDENT = {
+    "p_remove",
+    "points",
+    "pdo",
+    "folds",
+    "seed",
+    "imputations",
+    "min_points",
+    "max_features",
+}
 
 
 def choice_word(value: Any) -> str:
@@ -139,6 +156,7 @@ def choice_word(value: Any) -> str:
         "dmy": say("the day comes first"),
         "mdy": say("the month comes first"),
         "plain": say("a term for each level"),
+        "backward": say("Backward selection"),
         "wald": "Wald",
         "profile": say("Profile likelihood"),
         "up": say("Rises"),

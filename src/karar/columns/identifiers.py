@@ -26,6 +26,10 @@ _SUBJECTS = _words(
     "hasta denek katılımcı kişi kisi üye uye öğrenci ogrenci personel başvuru basvuru hesap "
     "kredi dosya kayıt sıra protokol sicil kimlik tc tckn vkn ssn iban mrn"
 )
+_SETS = _words(
+    "pair pairs pairid match matched matchid matchset set setid stratum strata subclass riskset "
+    "çift eş eşleşme eşleştirme tabaka"
+)
 _CODE_WORDS = _words("code kod kodu zip zipcode postcode plaka")
 # Whole names that no quantity has. `hospital` may count stays, and `religion` be a scale.
 _NOMINAL_NAMES = _words(
@@ -111,6 +115,12 @@ def may_name_subjects(name: str) -> bool:
     words = name_words(name)
     bare_subject = len(words) == 1 and words[0] in _SUBJECTS - _words("loan kredi account hesap")
     return bare_subject or named_like_identifier(name)
+
+
+@lru_cache(maxsize=4_096)
+def may_name_sets(name: str) -> bool:
+    words = [word for word in name_words(name) if word not in _LAST_WORDS | _CODE_WORDS]
+    return 0 < len(words) <= 2 and not _SETS.isdisjoint(words)
 
 
 def is_shared_name(name: str) -> bool:

@@ -51,6 +51,7 @@ class Blueprint(Memoised, frozen=True):
     estimates_gaps: bool = False  # whether the model scores a missing cell from the other columns
     random_intercepts: list[str] = field(default_factory=list)  # categories that have no terms
     derivation: Derivation = Derivation()  # of the inputs that a raw table lacks, and of the target
+    strata: str | None = None  # the column of the matched sets that a fit conditioned on
 
     @cached_property
     def numbers(self) -> list[Number | DerivedNumber]:

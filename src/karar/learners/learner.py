@@ -105,10 +105,14 @@ class Learner(LearnerSettings, Generic[M]):
     def fit_dataset(self, data: Dataset) -> Self:
         self.check_settings()
         with recording() as notes, serial_blas(), activity(say("Fitting")):
-            training = self._training(data)
+            training = self._chosen_training(data, self.full_recipe())
             self.record_ = self._record(training, self.learn(training), notes)
         announce(notes)
         return self
+
+    def _chosen_training(self, data: Dataset, recipe: Recipe) -> Training:
+        """A model that chooses its columns, or its design, does so here."""
+        return self._training(data, recipe)
 
     def _training(self, data: Dataset, recipe: Recipe | None = None) -> Training:
         check_weight_kind(self.weight_kind)

@@ -36,6 +36,7 @@ from karar.options.vocabulary import (
 
 DEFAULT_THRESHOLD = 0.5
 DEFAULT_IMPUTATIONS = 20
+DEFAULT_P_REMOVE = 0.05
 
 _TREND = Parameter(
     "A column's risk goes up or down; in a scorecard, also free.",
@@ -109,6 +110,32 @@ class RegressionSettings:
     intervals: Intervals = parameter(
         "The kind of confidence interval.", None, Topic.REGRESSION, default="auto"
     )
+    select: Literal["backward"] | None = parameter(
+        "Drop the weakest column, one at a time.", None, Topic.REGRESSION
+    )
+    p_remove: float = parameter(
+        "Selection drops a column whose p is above this.",
+        "P",
+        Topic.REGRESSION,
+        default=DEFAULT_P_REMOVE,
+    )
+    force_in: Sequence[str] | None = parameter(
+        "Never drop this column, in a selection or from a card.",
+        "COL",
+        Topic.COLUMNS,
+        form=forms.NAMES,
+        column=ColumnRole.FEATURES,
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LogisticSettings:
+    strata: str | None = parameter(
+        "Condition on the matched sets of this column.",
+        "COL",
+        Topic.REGRESSION,
+        column=ColumnRole.KEY,
+    )
 
 
 @dataclass(eq=False, repr=False)
@@ -162,13 +189,7 @@ class BinningSettings:
     stepwise: bool = parameter(
         "Drop the columns that add little (yes).", None, Topic.SCORECARD, default=True
     )
-    force_in: Sequence[str] | None = parameter(
-        "Keep this column on the card.",
-        "COL",
-        Topic.SCORECARD,
-        form=forms.NAMES,
-        column=ColumnRole.FEATURES,
-    )
+    force_in: Sequence[str] | None = same_as(RegressionSettings, "force_in")
     groups: Mapping[str, Sequence[Sequence[Any]]] | None = parameter(
         "Fix a column's groups of levels.",
         "COL=A+B,C",
@@ -275,6 +296,7 @@ OF_CLASSIFIERS = (
     ClassifierSettings,
     OrdinalSettings,
     RegressionSettings,
+    LogisticSettings,
     ScorecardSettings,
     AdditiveSettings,
     NaiveBayesSettings,

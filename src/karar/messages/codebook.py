@@ -43,6 +43,20 @@ class PossibleCodes(Question, Note, key="possible-codes"):
         return readings(self.column, self.codes, "real", "special", "missing")
 
 
+class FollowUpTime(Question, Note, key="follow-up-time", grave=True):
+    column: str
+    target: str
+    text = phrase(
+        "{column!r} looks like the follow-up time of {target!r}, and was used as a predictor. An "
+        "event ends its own follow-up, so the time is not known beforehand. Time to an event calls "
+        "for survival analysis, which karar does not do."
+    )
+
+    @property
+    def choices(self) -> list[Choice]:
+        return kinds([self.column], "number", "unused")
+
+
 class CodesInName(Question, Note, key="codes-in-name"):
     column: str
     label: str

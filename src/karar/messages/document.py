@@ -30,9 +30,11 @@ class Plot(Enum):
     CALIBRATION = auto()
     CUT_OFFS = auto()
     DECISION_CURVE = auto()
+    NOMOGRAM = auto()
     ODDS_RATIO_CURVE = auto()
     ODDS_RATIOS = auto()
     OPTIMISM = auto()
+    RISK_RATIOS = auto()
     ROC = auto()
 
 

@@ -313,6 +313,14 @@ def check_share(option: str, value: object) -> None:
         )
 
 
+class Shrunk(Note, key="shrunk"):
+    slope: float
+    text = phrase(
+        "To allow for overfitting, the log-odds were multiplied by {slope:.3f}, the bootstrap's "
+        "corrected calibration slope (at most 1), and the intercept was set to keep the mean risk."
+    )
+
+
 class FoldsFailed(Note, key="folds-failed"):
     model: str
     folds: int

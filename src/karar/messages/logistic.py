@@ -1,7 +1,7 @@
 """What karar says about logistic and ordinal regression."""
 
 from karar.messages import KararError, Note, counted, phrase, say
-from karar.messages.questions import Choice, Question, setting
+from karar.messages.questions import Choice, Question, entry, setting
 
 
 class TooManyCoefficients(KararError):
@@ -147,6 +147,51 @@ class ThinLevels(Question, Note, key="thin-levels"):
             setting(say("a random intercept"), taken=True, thin_levels="auto"),
             setting(say("a term for each level"), thin_levels="plain"),
         ]
+
+
+class MatchedSetsFound(Question, Note, key="matched-sets-found"):
+    column: str
+    text = phrase(
+        "Nearly every value of {column!r} has one case and its controls, so these were taken for "
+        "matched sets, and the regression is conditional."
+    )
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [
+            setting(say("matched sets"), taken=True, strata=self.column),
+            entry(say("the rows were not matched"), self.column, subject=False),
+        ]
+
+
+class MatchedOn(Note, key="matched-on"):
+    terms: list[str]
+    text = counted(
+        "{terms!r} does not vary within the matched sets, so it has no odds ratio.",
+        "{terms!r} do not vary within the matched sets, so they have no odds ratios.",
+        "terms",
+    )
+
+
+class MatchedRisks(Note, key="matched-risks"):
+    text = phrase(
+        "Matching fixes the share of cases, so the probabilities are those of this sample, and "
+        "not absolute risks. The intercept was set to give that share."
+    )
+
+
+class MatchedSeparation(Note, key="matched-separation", grave=True):
+    deviation: float
+    text = phrase(
+        "Some term tells cases from controls in every set where it varies, so its odds ratio is "
+        "infinite. A normal prior with SD {deviation} holds each coefficient finite."
+    )
+
+
+class ColumnsRemoved(Note, key="columns-removed"):
+    columns: list[str]
+    p_values: list[float]
+    text = phrase("Backward selection removed, in this order, {columns!r}.")
 
 
 class QuadratureUsed(Note, key="quadrature-used"):

@@ -202,6 +202,7 @@ LEVEL_GROUPS = by_column(
 )
 MERGES = TextForm("age=missing:30", _all_merges, _table(_merges, _merge_table), repeats=True)
 UNITS = by_column("age=10", float, _typed(float), str.split)
+CUT_OFFS = by_column("crp=50", float, _typed(float))
 HELD_VALUES = TextForm("age=25,35", _held_values, _table(_texts, _texts), repeats=True)
 CONTRASTS = TextForm(
     "glucose=12:6",

@@ -2,8 +2,13 @@
 
 from dataclasses import replace
 
+from karar.columns.codebook import Codebook
+from karar.columns.fields_of_work import named_like_event, named_like_follow_up, speaks_of_loans
 from karar.columns.labels import find_column
+from karar.encoding.blueprint import Blueprint
+from karar.encoding.target import Target
 from karar.messages import KararError, note
+from karar.messages.codebook import FollowUpTime
 from karar.messages.encoding import ColumnHasRole
 from karar.messages.formulas import TargetSourcesLeftOut
 from karar.messages.tables import TwoRoles
@@ -48,3 +53,16 @@ def target_sources(data: Dataset) -> list[str]:
         return []
     related = reading.derivation.ahead(reading.made.get(data.target, [data.target]))
     return [name for name in data.given_names if name in related and name != data.target]
+
+
+def note_follow_up(blueprint: Blueprint, target: Target, declared: Codebook) -> None:
+    """A case's time is cut short by its event, so that time would predict it from the future."""
+    name = target.name or ""
+    if not named_like_event(f"{name} {blueprint.label(name)}") or speaks_of_loans(
+        name, *target.names
+    ):
+        return
+    for number in blueprint.input_numbers:
+        names = {number.name, blueprint.label(number.name)}
+        if declared[number.name].kind is None and any(map(named_like_follow_up, names)):
+            note(FollowUpTime(column=number.name, target=name))

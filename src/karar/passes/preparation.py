@@ -41,7 +41,7 @@ from karar.frames.adapters import ColumnType, Kind
 from karar.messages import KararError, announce, note, recording
 from karar.messages import encoding as said
 from karar.messages.codebook import LabelsReadAsMissing, PeriodsSkipped
-from karar.passes.chosen_columns import with_chosen_columns
+from karar.passes.chosen_columns import note_follow_up, with_chosen_columns
 from karar.passes.coding import find_special_codes, note_unmatched_codes, numbered_periods
 from karar.passes.cohort import Cohort
 from karar.passes.dataset import Dataset
@@ -126,6 +126,10 @@ def prepare(data: Dataset, recipe: Recipe) -> Training:
         blueprint = blueprint.with_derived(derive(terms, source))
     if random := _random_intercepts(training, recipe):
         blueprint = structs.replace(blueprint, random_intercepts=random)
+    if recipe.is_matched:
+        blueprint = structs.replace(blueprint, strata=cluster)
+    if recipe.predicts and training.target:
+        note_follow_up(blueprint, training.target, declared)
     return training.expanded(blueprint)
 
 

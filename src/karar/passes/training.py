@@ -43,6 +43,7 @@ class Recipe:
     event: object = None
     offset: str | None = None
     cluster: str | None = None
+    is_matched: bool = False  # whether the clusters are matched sets
     references: Mapping[str, Any] = field(default_factory=dict)
     counts: bool = False  # whether it can use words and sparse matrices as they are
     features: Sequence[str] | None = None  # if given, other columns are passed over
@@ -114,14 +115,14 @@ class Training:
     def complete_cases(self) -> "Training":
         return self.on(self.rows.map(partial(_complete_rows, self.blueprint)))
 
-    def only(self, column: str) -> "Training":
-        """With one input column, the features derived from it alone, and any random intercepts."""
+    def only(self, *columns: str) -> "Training":
+        """With these input columns, what is derived from them alone, and any random intercepts."""
         whole = self.blueprint
-        kept = [(name,) for name in (column, *whole.random_intercepts)]
-        inputs = [feature for feature in whole.inputs if feature.columns in kept]
-        derived = [feature for feature in whole.derived if feature.columns == (column,)]
+        kept = {*columns, *whole.random_intercepts}
+        inputs = [feature for feature in whole.inputs if feature.name in kept]
+        derived = [feature for feature in whole.derived if kept.issuperset(feature.columns)]
         numbers, codes = (
-            [j for j, feature in enumerate(features) if feature.columns in kept]
+            [j for j, feature in enumerate(features) if kept.issuperset(feature.columns)]
             for features in (whole.numbers, whole.categories)
         )
         rows = self.rows.map(partial(_some_features, numbers, codes))

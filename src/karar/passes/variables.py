@@ -30,6 +30,7 @@ class Variable:
     ordered: bool = False
     special: Sequence[tuple[str, Ints]] = ()  # each code's meaning, and its rows
     answer: tuple[str, str] | None = None  # of a tick box: its list's column, and its own name
+    list_label: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,25 +52,42 @@ class Variables:
         predicts: bool = True,
     ) -> "Variables":
         """The named columns in that order, or else all that a model would use."""
-        check_weight_kind(weight_kind)
-        recipe = Recipe(event=event, features=names, weight_kind=weight_kind, codebook=codebook)
-        training = prepare(
-            data, replace(recipe, special_terms=False, min_classes=1, predicts=predicts)
+        return cls.in_rows(
+            prepared(data, names, event, weight_kind, codebook, predicts), data, names
         )
+
+    @classmethod
+    def in_rows(cls, training: Training, data: Dataset, names: Sequence[str] | None) -> "Variables":
         blueprint, block = training.blueprint, training.rows.sample(training.rows.table_rows)
         found = {}
         for number, x in zip(blueprint.input_numbers, block.numbers.T, strict=True):
-            found[number.name] = _number(training, number, x)
+            found[number.name] = number_variable(training, number, x)
         for category, codes in zip(blueprint.input_categories, block.codes.T, strict=True):
-            found[category.name] = _category(training, data, category, codes)
-        order = [column.name for column in blueprint.inputs if column.name in found]
-        order = (
-            sorted(order, key=lambda name: names.index(blueprint.source(name))) if names else order
-        )
+            found[category.name] = category_variable(training, data, category, codes)
+        order = listed_inputs(training, names)
         subjects = (
             None if block.clusters is None else np.unique(block.clusters, return_inverse=True)[1]
         )
         return cls([found[name] for name in order], block.labels, block.weights, training, subjects)
+
+
+def prepared(
+    data: Dataset,
+    names: Sequence[str] | None,
+    event: Any,
+    weight_kind: WeightKind,
+    codebook: CodebookLike,
+    predicts: bool = True,
+) -> Training:
+    check_weight_kind(weight_kind)
+    recipe = Recipe(event=event, features=names, weight_kind=weight_kind, codebook=codebook)
+    return prepare(data, replace(recipe, special_terms=False, min_classes=1, predicts=predicts))
+
+
+def listed_inputs(training: Training, names: Sequence[str] | None) -> list[str]:
+    blueprint = training.blueprint
+    order = [column.name for column in blueprint.inputs if isinstance(column, Number | Category)]
+    return sorted(order, key=lambda name: names.index(blueprint.source(name))) if names else order
 
 
 def named_columns(data: Dataset, names: str | Sequence[str]) -> list[str]:
@@ -92,13 +110,19 @@ def declared_order(training: Training, data: Dataset, column: str) -> list[str] 
     return _ranks(training, data, column) or as_listed(levels, listed)
 
 
+def levels_in_order(training: Training, data: Dataset, column: str) -> list[str]:
+    """As a table lists them."""
+    levels = next(c.levels for c in training.blueprint.input_categories if c.name == column)
+    return natural_order(levels, declared_order(training, data, column)) or levels
+
+
 def _ranks(training: Training, data: Dataset, column: str) -> list[str] | None:
     stored = data.table.schema[column].order
     return training.blueprint.codebook[column].order or [*map(label_text, stored or ())] or None
 
 
-def _number(training: Training, number: Number, x: Floats) -> Variable:
-    blueprint, found = training.blueprint, tags(x)
+def number_variable(training: Training, number: Number, x: Floats) -> Variable:
+    blueprint, found = training.blueprint, tags(x if number.special else x[:0])
     meanings = blueprint.codebook[number.name].special or {}
     special = [
         (meanings.get(code) or label_text(code), np.flatnonzero(found == tag))
@@ -110,12 +134,15 @@ def _number(training: Training, number: Number, x: Floats) -> Variable:
         x,
         special=special,
         answer=blueprint.answers.get(number.name),
+        list_label=blueprint.label(blueprint.source(number.name)),
     )
 
 
-def _category(training: Training, data: Dataset, category: Category, codes: Ints) -> Variable:
+def category_variable(
+    training: Training, data: Dataset, category: Category, codes: Ints
+) -> Variable:
     name = category.name
-    levels = natural_order(category.levels, declared_order(training, data, name)) or category.levels
+    levels = levels_in_order(training, data, name)
     is_ranked = levels == natural_order(category.levels, _ranks(training, data, name))
     places = {level: k for k, level in enumerate(levels)}
     values = np.array([*map(places.get, category.levels), np.nan, np.nan], float)[codes]

@@ -12,9 +12,10 @@ from karar.learners.regression.effects_summary import line_label, refit_remark
 from karar.learners.regression.linear import LinearClassifier
 from karar.learners.regression.paper.journal import by_class, outline, ratio_text, sample_statement
 from karar.learners.regression.paper.result import OddsRatios
+from karar.learners.regression.paper.risks import Risks, counts_text, risk_ratio_text
 from karar.messages import KararError, say
 from karar.messages.document import Group, Indented
-from karar.messages.journal import ratio_estimate
+from karar.messages.journal import p_relation, ratio_estimate
 from karar.messages.options import check_count
 from karar.messages.wording import number
 from karar.models.logistic.effects.comparisons import compound_columns, spline_knots
@@ -59,7 +60,9 @@ def odds_ratios(model: Any, *, top: int = MAX_TOP, ax: Axes | None = None) -> Ax
 
 def _table_forest(result: OddsRatios, top: int, ax: Axes | None) -> Axes:
     every: list[tuple[str, dict[str, Any]]] = []
-    for title, part in by_class(result.worded_table()).items():
+    table = result.worded_table()
+    table = table.filter(~table["column"].is_in([*result.analysis.crude_only]))
+    for title, part in by_class(table).items():
         every += [(title, {})] if title else []
         every += [
             (text, row)
@@ -82,6 +85,29 @@ def _table_forest(result: OddsRatios, top: int, ax: Axes | None) -> Axes:
     style.label_rows(ax, "")
     ax.set_xlabel(say("Adjusted odds ratio (95% CI)"))
     style.caption(ax, remark)
+    return ax
+
+
+def risk_ratios(result: Risks, *, ax: Axes | None = None) -> Axes:
+    """A forest plot of the result of `model.risks`, with each arm's counts."""
+    if not isinstance(result, Risks):
+        raise KararError("plot.risk_ratios draws the result of model.risks.")
+    arms, lines = result.arms, list[tuple[str, str, Any]]()
+    for text, own, p in result.outline():
+        if len(own) != 2:
+            lines.append((text, "" if p is None else say("interaction p {p}", p=p_relation(p)), {}))
+        for row in own[1:]:
+            figures = f"{counts_text(row)} · {counts_text(own[0])}    {risk_ratio_text(row)}"
+            lines.append((text if len(own) == 2 else Indented(row["level"]), figures, row))
+    ax, rows = style.row_canvas(ax, [line[0] for line in lines], [line[1] for line in lines])
+    for tick, (text, *_) in zip(ax.get_yticklabels(), lines, strict=True):
+        tick.set_fontweight("bold" if isinstance(text, Group) else "normal")
+    names = ("risk_ratio", "risk_ratio_low", "risk_ratio_high")
+    ratios = np.array([[row.get(name) for name in names] for *_, row in lines], float)
+    known = ~np.isnan(ratios[:, 0])
+    _draw(ax, rows[known], ratios[known])
+    order = f"{' / '.join(arms[1:])} · {arms[0]}"
+    style.label_rows(ax, say("Risk ratio (95% CI)"), say("Events/n: {arms}", arms=order))
     return ax
 
 

@@ -115,7 +115,7 @@ def _tick_texts(ticks: tuple[float, ...], percent: bool, code: str) -> list[str]
 def label_axes(ax: Axes, x: str = "", y: str = "", *, grid: Any = "both") -> None:
     ax.set_xlabel(typed(x, 44), color=INK, fontsize=NORMAL)
     ax.set_ylabel(typed(y, 38), color=INK, fontsize=NORMAL)
-    _fit_height(ax, ax.figure.bbox.width / ax.figure.dpi * ASPECT - LINE_HEIGHT)
+    fit_height(ax, ax.figure.bbox.width / ax.figure.dpi * ASPECT - LINE_HEIGHT)
     ax.grid(False)
     if grid:
         ax.grid(True, axis=grid, color=GRID, linewidth=0.8)
@@ -190,10 +190,10 @@ def label_rows(ax: Axes, title: str, remark: str = "") -> None:
     label_axes(ax, grid="x")
     ax.set_xlabel(typed(title, 34))
     caption(ax, remark, 40)
-    _fit_height(ax, np.ptp(ax.get_ylim()) + MARGINS)
+    fit_height(ax, np.ptp(ax.get_ylim()) + MARGINS)
 
 
-def _fit_height(ax: Axes, height: float) -> None:
+def fit_height(ax: Axes, height: float) -> None:
     """Give a figure of karar's own this height, and room for the lines above and below."""
     if isinstance(ax.figure, Figure) and ax.figure.get_gid() == _OWN:
         lines = sum(len(text.splitlines()) for text in (ax.get_xlabel(), ax.get_title("left")))

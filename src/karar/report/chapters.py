@@ -15,7 +15,6 @@ from karar import plot
 from karar.encoding.columns import Category, Number
 from karar.evaluation.monitoring.evaluate import Evaluation
 from karar.evaluation.monitoring.result import Holdout
-from karar.evaluation.monitoring.summary import drift_sections
 from karar.learners.scorecard.learner import Scorecard
 from karar.messages import Note, say
 from karar.messages.document import (
@@ -173,10 +172,7 @@ def _comparison(case: Case) -> list[Section]:
 
 
 def _drift(case: Case) -> list[Section]:
-    result = case.evaluation
-    if result is None:
-        return []
-    return drift_sections(result.score_psi, result.score_drift, result.drift, case.codebook)
+    return case.evaluation.drift_sections() if case.evaluation else []
 
 
 def _notes(notes: list[Note]) -> list[Section]:

@@ -35,6 +35,8 @@ _PLOTS: dict[Plot, Callable[..., Any]] = {
     Plot.ODDS_RATIO_CURVE: plot.odds_ratio_curve,
     Plot.ODDS_RATIOS: plot.odds_ratios,
     Plot.OPTIMISM: plot.optimism,
+    Plot.NOMOGRAM: plot.nomogram,
+    Plot.RISK_RATIOS: plot.risk_ratios,
     Plot.ROC: plot.roc,
 }
 _SETTINGS: dict[Any, Any] = {

@@ -57,14 +57,20 @@ class FitModel(
         model = self.learner(self.terms(read.frame.columns, read.text))
         self.check_tables_of(model, self.model)
         labels, added = (read.kept[self.target], read.weights), Additions()
-        rows = (read.without(self._keys(read, self.groups, self.order_by)), *labels)
+        keys = self._keys(read, self.groups, self.order_by)
+        rows = (read.without(keys | self._beside(read)), *labels)
         with keeping_the_fit() if self.wanted_tables else nullcontext():
             model = self._fitted(model, read)
-            run.keep(model, self.output)
+            if not self.shrink:
+                run.keep(model, self.output)
             if self.wanted_tables:
-                self.add_tables(added, run, model, rows, read.form)
+                self.add_tables(added, run, model, (read.without(keys), *labels), read.form)
         times = self._keys(read, self.order_by) - self._keys(read, self.groups)
-        self.add_bootstrap(added, model, (read.without(times), *labels), self.folding(read))
+        resampled = (read.without(times | self._beside(read)), *labels)
+        model = self.add_bootstrap(added, model, resampled, self.folding(read))
+        if self.shrink:
+            run.keep(model, self.output)
+        self.add_nomogram(added, model)
         self.add_test(added, model, rows)
         return Findings(
             lambda: _summary_with(model, added),
@@ -83,11 +89,21 @@ class FitModel(
         from karar.evaluation.resampling.policy import needs_held_out
 
         resamples = needs_held_out(self.policy) or self.bootstrap is not None
+        resamples |= bool(self.crude or self.risk_ratio or self.settings.get("strata"))
         return not (class_of(self.model).traits.keeps_rows or resamples or self._imputes)
 
     def _keys(self, read: "TrainingTable", *names: str | None) -> set[str]:
         """Those of the folds' columns that the model itself does not read."""
-        return {read.kept[name] for name in names if name and name != self.settings.get("cluster")}
+        own = [self.settings.get(job) for job in ("cluster", "strata")]
+        return {read.kept[name] for name in names if name and name not in own}
+
+    def _beside(self, read: "TrainingTable") -> set[str]:
+        """What only a further table reads. Subgroups are features too, unless those are named."""
+        from karar.columns.labels import named_in
+
+        named = named_in(self.features, read.whole.columns)
+        asked = [*self.crude, *(self.subgroups if self.features else ())]
+        return {read.kept[name] for name in asked} - named
 
     def _fitted(self, model: Any, read: "TrainingTable") -> Any:
         from karar.evaluation.resampling.fitting import fit_after_folds, fit_with_policy
@@ -97,10 +113,14 @@ class FitModel(
         if self._imputes and self.seed is not None and not self.semi_supervised:
             model.random_state = self.seed
         if needs_held_out(policy):
-            return fit_after_folds(model, (read.frame, *labels), policy, **self.folding(read))
+            return fit_after_folds(
+                model, (read.without(self._beside(read)), *labels), policy, **self.folding(read)
+            )
         self._check_use_without_folds()
         return fit_with_policy(
-            model, (read.without(self._keys(read, self.groups)), *labels), policy
+            model,
+            (read.without(self._keys(read, self.groups) | self._beside(read)), *labels),
+            policy,
         )
 
     def _check_use_without_folds(self) -> None:

@@ -27,6 +27,9 @@ class JudgeMarkers(Targeted, SavesTable, WritesReport, WeightOptions, TableOptio
         "COL=higher|lower",
         form=forms.DIRECTIONS,
     )
+    cut_off: Mapping[str, float] | None = parameter(
+        "A cut-off that was set beforehand.", "COL=X", form=forms.CUT_OFFS
+    )
     min_sensitivity: float | None = parameter(
         "Cut for this sensitivity, not by Youden's index.", "SHARE"
     )
@@ -44,6 +47,7 @@ class JudgeMarkers(Targeted, SavesTable, WritesReport, WeightOptions, TableOptio
             find_columns(self.markers, read.whole.columns) if self.markers else None,
             event=self.event,
             direction=self.direction or {},
+            cut_offs=self.cut_off,
             min_sensitivity=self.min_sensitivity,
             prevalence=self.prevalence,
             sample_weight=read.weights,

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from karar.analyses.options import Options
 from karar.analyses.parts.additions import Additions, TrainingRows
 from karar.messages import say
-from karar.messages.document import Prose
-from karar.messages.options import DoesNotApply
+from karar.messages.document import Picture, Plot, Prose
+from karar.messages.options import DoesNotApply, NeedsOption
 from karar.messages.wording import option
 from karar.options import text_forms as forms
-from karar.options.fields import FileRole, Topic, parameter
+from karar.options.fields import ColumnRole, FileRole, Topic, parameter
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,6 +25,11 @@ _JOURNAL_FORMS = (".docx", ".xlsx", ".html")
 
 def _table(purpose: str) -> Any:
     return parameter(purpose, None, Topic.REGRESSION_TABLES, default=False)
+
+
+def _beside(purpose: str) -> Any:
+    traits: dict[str, Any] = {"form": forms.NAMES, "column": ColumnRole.KEY}
+    return parameter(purpose, "COLS", Topic.REGRESSION_TABLES, default=(), **traits)
 
 
 class RegressionTables(Options):
@@ -54,6 +59,15 @@ class RegressionTables(Options):
         default=(),
         form=forms.CONTRASTS,
     )
+    crude: Sequence[str] = _beside("Add only a crude odds ratio for these columns.")
+    risk_ratio: str | None = parameter(
+        "Add adjusted risks, their ratio and their difference for this column's arms.",
+        "COL",
+        Topic.REGRESSION_TABLES,
+        column=ColumnRole.KEY,
+    )
+    subgroups: Sequence[str] = _beside("Add the same within the levels of these columns.")
+    nomogram: bool = _table("Add a nomogram to the report.")
     lr_tests: bool = _table("Add a likelihood-ratio test of each column.")
     vif: bool = _table("Add variance inflation factors.")
     marginal_effects: bool = _table("Add average marginal effects.")
@@ -61,19 +75,28 @@ class RegressionTables(Options):
 
     @property
     def wanted_tables(self) -> list[str]:
-        implied = self.per or (self.at and not self.contrast) or self.odds_ratio_file is not None
+        implied = (
+            self.per
+            or self.crude
+            or (self.at and not self.contrast)
+            or self.odds_ratio_file is not None
+        )
         asked = {
             "lr_tests": self.lr_tests,
             "vif": self.vif,
             "marginal_effects": self.marginal_effects,
             "boundary": self.boundary,
             "contrast": self.contrast,
+            "nomogram": self.nomogram,
+            "risks": self.risk_ratio,
             "odds_ratio_table": self.odds_ratio_table or implied,
         }
         return [name for name, wanted in asked.items() if wanted]
 
     def check(self) -> None:
         super().check()
+        if self.subgroups and self.risk_ratio is None:
+            raise NeedsOption(option=option("subgroups"), needed=option("risk_ratio"))
         if self.odds_ratio_file is not None:
             from karar.files.writing import check_table_name
             from karar.report.formats import check_document_name
@@ -84,9 +107,10 @@ class RegressionTables(Options):
     def check_tables_of(self, model: Any, kind: str) -> None:
         """Refuse what the model cannot give, before it is fitted."""
         for name in self.wanted_tables:
+            asked = option("risk_ratio" if name == "risks" else name)
             if name not in model.traits.tables:
-                raise DoesNotApply(option=option(name), setting=option("model", kind))
-            model.settings.check_gives(name, option(name))
+                raise DoesNotApply(option=asked, setting=option("model", kind))
+            model.settings.check_gives(name, asked)
 
     def add_tables(
         self, added: Additions, run: "Run", model: Any, rows: TrainingRows, form: "Form"
@@ -94,11 +118,19 @@ class RegressionTables(Options):
         from karar.learners.regression.tables import diagnostic_grid
 
         if "odds_ratio_table" in (wanted := self.wanted_tables):
-            ratios = model.odds_ratios(*rows, per=self.per or {}, at=self._values(model))
+            ratios = model.odds_ratios(
+                *rows, per=self.per or {}, at=self._values(model), crude=self.crude
+            )
             self._write(run, ratios, form)
             added.add({wanted.pop(): ratios.table}, ratios.sections())
             added.lead_with(ratios.summary)
-        for name in wanted:
+        if "risks" in wanted:
+            X, y, weights = rows
+            risks = model.risks(X, y, self.risk_ratio, weights, subgroups=self.subgroups)
+            added.add({"risks": risks.table}, risks.sections())
+            if added.table is None:
+                added.lead_with(risks.summary)
+        for name in (name for name in wanted if name not in ("risks", "nomogram")):
             if name == "boundary":
                 found = model.boundary()
                 added.add({name: found}, [Prose(say("Decision boundary"), [str(found)])])
@@ -107,6 +139,15 @@ class RegressionTables(Options):
                     self._contrasts(model) if name == "contrast" else getattr(model, name)(*rows)
                 )
                 added.add({name: found}, [diagnostic_grid(name, found)])
+
+    def add_nomogram(self, added: Additions, model: Any) -> None:
+        if self.nomogram:
+            from karar.explanations.nomogram import Nomogram
+
+            Nomogram.of(model.fitted)  # It refuses now what could not be drawn later.
+            remark = say("Add each variable's points, and read the risk below their total.")
+            drawn = Picture(say("Nomogram"), Plot.NOMOGRAM, [model], remark=remark, wide=True)
+            added.add({}, [drawn])
 
     def _write(self, run: "Run", ratios: Any, form: "Form") -> None:
         from karar.files.writing import write

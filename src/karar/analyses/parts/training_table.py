@@ -7,7 +7,7 @@ from typing import Any
 
 from karar.analyses.parts.tables import ColumnOptions, TableOptions, Weighted, weights_of
 from karar.columns.codebook import Codebook, Entry
-from karar.columns.identifiers import may_name_subjects
+from karar.columns.identifiers import may_name_sets, may_name_subjects
 from karar.columns.labels import find_column
 from karar.disk.keeping import kept_files, version_of
 from karar.files.declared import declared_roles, find_columns, named_roles, with_kinds
@@ -46,7 +46,11 @@ class TrainingTable:
         """A column that may say whose row it is stays, though as no feature."""
         reading = self.table.reading
         out = [n for n, role in self.roles.items() if role is Role.CARRIED or n in names]
-        keys = [n for n in out if may_name_subjects(n) or reading.declared[n].subject]
+        keys = [
+            n
+            for n in out
+            if may_name_subjects(n) or may_name_sets(n) or reading.declared[n].subject
+        ]
         used = [name for name in self.roles if name in keys or name not in out]
         declared = reading.declared.overruled_by(dict.fromkeys(keys, Entry(kind="unused")))
         reading = reading._replace(declared=declared, keys=keys)

@@ -21,6 +21,12 @@ class ValidationOptions(DecisionTables, TableOptions):
     bootstrap: int | None = parameter(
         "Correct the figures for optimism, by N resamples.", "N", Topic.VALIDATION
     )
+    shrink: bool = parameter(
+        "Shrink the model by the bootstrap's calibration slope.",
+        None,
+        Topic.VALIDATION,
+        default=False,
+    )
     test: str | None = parameter(
         "Put the figures on these later rows beside the fit's.",
         "LATER",
@@ -39,6 +45,8 @@ class ValidationOptions(DecisionTables, TableOptions):
         super().check()
         if self.bootstrap is not None:
             check_count("bootstrap", self.bootstrap, 2, MAX_RESAMPLES)
+        elif self.shrink:
+            raise NeedsOption(option=option("shrink"), needed=option("bootstrap"))
         if self.test_where and self.test is None:
             raise NeedsOption(option=option("test_where"), needed=option("test"))
         if self.test is not None:
@@ -46,14 +54,16 @@ class ValidationOptions(DecisionTables, TableOptions):
 
     def add_bootstrap(
         self, added: Additions, model: Any, rows: TrainingRows, folding: dict[str, Any]
-    ) -> None:
+    ) -> Any:
+        """It returns the model, shrunken if that was asked for."""
         if self.bootstrap is None:
-            return
+            return model
         from karar.evaluation.validation.validate import validate
 
         own = {name: value for name, value in folding.items() if name in ("groups", "random_state")}
-        found = validate(model, *rows, bootstrap=self.bootstrap, **own)
+        found = validate(model, *rows, bootstrap=self.bootstrap, shrink=self.shrink, **own)
         added.add({"validation": found.results()}, found.sections(), found)
+        return found.model or model
 
     def add_test(self, added: Additions, model: Any, rows: TrainingRows) -> None:
         """The decision tables are of the test sample if there is one, or of the training rows."""

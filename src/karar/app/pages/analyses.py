@@ -94,8 +94,9 @@ def create(visit: Visit) -> Response:
     entry: Entry = {"name": purpose.name, "kind": purpose.kind}
     for option in purpose.asked:
         one = ANALYSES[purpose.kind].parameters()[option]
-        value = typed_value(one, visit.form.getlist(option))
-        if value is None and one.default is REQUIRED:
+        arm = [entry["risk_ratio"]] if option == "features" and "risk_ratio" in entry else []
+        value = typed_value(one, list(dict.fromkeys([*arm, *visit.form.getlist(option)])))
+        if value is None and (one.default is REQUIRED or option == "risk_ratio"):
             raise KararError(
                 "{option} must be given.", option=control(one, entry, FormContext()).label
             )

@@ -20,6 +20,9 @@ def foreign_options() -> dict[str, set[str]]:
         foreign |= set() if "terms" in fields else {*TermOptions.parameters(), "text"}
         foreign |= set() if "solver" in fields else {"solver", "rate", "steps", "standardize"}
         foreign |= set() if learner.traits.tables else {*RegressionTables.parameters()}
+        foreign |= (
+            set() if "risks" in learner.traits.tables else {"risk_ratio", "subgroups", "nomogram"}
+        )
         foreign |= set() if kind == "scorecard" else {"min_points"}
         foreign |= set() if "priors" in fields else {"semi_supervised"}
         found[kind] = foreign

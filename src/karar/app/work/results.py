@@ -56,7 +56,8 @@ def _layout(order: WorkOrder, featured: Sequence[str]) -> ResultLayout:
         )
 
     def is_featured(section: Section) -> bool:
-        return isinstance(section, Picture) and getattr(section.draw, "__name__", "") in featured
+        draw = getattr(section, "draw", None)
+        return getattr(draw, "__name__", getattr(draw, "name", "")).lower() in featured
 
     first = [s for chapter in chapters for s in chapter.sections if is_featured(s)]
     first += [Prose("", finding.sentences)] if finding else []

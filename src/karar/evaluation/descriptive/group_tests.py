@@ -23,6 +23,7 @@ from karar.numerics.arrays import Floats
 
 MIN_EXPECTED = 5
 MAX_EXACT_RANKS = 49  # cases in each group, as in R
+MAX_SHAPIRO = 5_000  # cases, as in R
 FEWEST_FOR_DESIGN = 30  # Kish's effective cases in the smallest group
 
 
@@ -31,15 +32,35 @@ class GroupTest(NamedTuple):
     p_value: float
 
 
+def looks_normal(sample: Sample) -> bool:
+    """Whether Shapiro and Wilk's test gives p ≥ 0.05 in every group. Counts repeat their rows."""
+    from scipy.stats import shapiro
+
+    def passes(group: Sample) -> bool:
+        if not 3 <= group.cases <= MAX_SHAPIRO or not np.ptp(group.values):
+            return False
+        times = 1 if group.sampled else group.weights.round().astype(int)
+        return bool(shapiro(np.repeat(group.values, times)).pvalue >= 0.05)
+
+    return bool(sample.by_group) and all(map(passes, sample.by_group))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's adjustment of those that are known."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
 def can_be_tested(sample: Sample) -> bool:
     return len(sample.by_group) > 1 and np.ptp(sample.values) > 0
 
 
 def rank_test(sample: Sample) -> GroupTest:
     """Wilcoxon's rank-sum test, or Kruskal and Wallis's, corrected for ties."""
-    positions = np.unique(sample.values, return_inverse=True)[1]
-    ties, n = np.bincount(positions, sample.weights), sample.weights.sum()
-    ranks = replace(sample, values=(ties.cumsum() - ties / 2)[positions] - n / 2)
+    (centred, has_ties), n = sample.ranks(), sample.weights.sum()
+    ranks = replace(sample, values=centred)
     groups = ranks.by_group
     name = "wilcoxon" if len(groups) == 2 else "kruskal_wallis"
     if sample.subjects is not None:
@@ -50,7 +71,7 @@ def rank_test(sample: Sample) -> GroupTest:
         statistic = sum(g.cases * g.mean**2 for g in groups) / ranks.variance
         return GroupTest(name, chi_squared_tail(statistic, len(groups) - 1))
     first, second = groups
-    if (ties == 1).all() and max(first.cases, second.cases) <= MAX_EXACT_RANKS:
+    if not has_ties and max(first.cases, second.cases) <= MAX_EXACT_RANKS:
         from scipy.stats import mannwhitneyu
 
         return GroupTest(name, float(mannwhitneyu(first.values, second.values, method="exact")[1]))

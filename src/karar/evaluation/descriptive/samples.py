@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class Sample:
     sampled: bool  # a row is then one case, whatever its weight
     subjects: Ints | None = None
 
-    def __getitem__(self, rows: Flags | Ints) -> "Sample":
+    def __getitem__(self, rows: Flags | Ints | slice) -> "Sample":
         subjects = None if self.subjects is None else self.subjects[rows]
         chosen = (self.values[rows], self.groups[rows], self.weights[rows])
         return Sample(*chosen, self.sampled, subjects)
@@ -49,9 +49,42 @@ class Sample:
     @cached_property
     def by_group(self) -> list["Sample"]:
         """The groups that have rows."""
-        return [self[self.groups == k] for k in np.unique(self.groups)]
+        return list(self.of_group.values())
 
-    @property
+    @cached_property
+    def of_group(self) -> dict[int, "Sample"]:
+        groups = self.groups
+        if (groups[1:] < groups[:-1]).any():
+            return self[np.argsort(groups.astype(np.int16), kind="stable")].of_group
+        ends = [0, *(np.flatnonzero(groups[1:] != groups[:-1]) + 1).tolist(), len(groups)]
+        return {int(groups[a]): self[a:b] for a, b in pairwise(ends) if a < b}
+
+    @cached_property
+    def order(self) -> Ints:
+        """Of its values. A stable sort only merges the runs that are in order already."""
+        x = self.values
+        falls = np.count_nonzero(x[1:] < x[:-1])
+        return np.argsort(x, kind="stable" if falls < 100 else None) if falls else np.arange(len(x))
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether each row is one case."""
+        return not self.sampled and bool((self.weights == 1).all())
+
+    def ranks(self) -> tuple[Floats, bool]:
+        """Each row's middle rank less that of all rows; and whether any cases tie."""
+        x, ranks = self.values[self.order], np.empty(len(self.values))
+        is_new = x[1:] != x[:-1]
+        if self.is_plain and is_new.all():
+            ranks[self.order] = np.arange(len(x)) + (1 - len(x)) / 2
+            return ranks, False
+        starts = np.flatnonzero(np.r_[True, is_new])
+        ties = np.add.reduceat(self.weights[self.order], starts)
+        middles = ties.cumsum() - ties / 2 - ties.sum() / 2
+        ranks[self.order] = np.repeat(middles, np.diff(starts, append=len(x)))
+        return ranks, bool((ties != 1).any())
+
+    @cached_property
     def cases(self) -> float:
         return len(self.values) if self.sampled else float(self.weights.sum())
 
@@ -60,13 +93,14 @@ class Sample:
         if not len(self.values):
             return np.nan
         # Measured from one of them, equal values have a variance of exactly 0.
-        return float(self.values[0] + np.average(self.values - self.values[0], 0, self.weights))
+        first = self.values[0]
+        return float(first + (self.values - first) @ self.weights / self.weights.sum())
 
     @cached_property
     def variance(self) -> float:
         if self.cases <= 1:
             return np.nan
-        squares = np.average((self.values - self.mean) ** 2, weights=self.weights)
+        squares = np.square(self.values - self.mean) @ self.weights / self.weights.sum()
         return float(squares * self.cases / (self.cases - 1))
 
     def quartiles(self) -> Floats:
@@ -75,12 +109,11 @@ class Sample:
             return np.full(3, np.nan)
         if self.sampled or self.cases < 1:
             return weighted_quantiles(self.values, self.weights, QUARTILES)
-        order, at = np.argsort(self.values), (self.cases - 1) * QUARTILES
-        passed = self.weights[order].cumsum()[:-1]
-        low, high = (
-            self.values[order[passed.searchsorted(rank, side="right")]]
-            for rank in (np.floor(at), np.ceil(at))
-        )
+        at = (self.cases - 1) * QUARTILES
+        places = np.array([np.floor(at), np.ceil(at)])
+        if not self.is_plain:
+            places = self.weights[self.order].cumsum()[:-1].searchsorted(places, side="right")
+        low, high = self.values[self.order[places.astype(int)]]
         return low + (at - np.floor(at)) * (high - low)
 
     def shares(self, levels: int) -> Floats:

@@ -1,7 +1,7 @@
 """`karar.roc`: how well raw markers tell two classes apart, and where to cut them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -11,13 +11,17 @@ import numpy as np
 import polars as pl
 
 from karar.columns.codebook import CodebookLike
-from karar.columns.labels import find_column
+from karar.columns.conventions import conventional_event
+from karar.columns.labels import find_column, label_text
+from karar.encoding.ties import ROUNDING
 from karar.evaluation.markers.cut_offs import cut_off_below, figures_at, rank_of_cut_off
+from karar.evaluation.markers.mcnemar import mcnemar
 from karar.evaluation.markers.summary import MarkerSample, marker_sections
 from karar.evaluation.metrics.auc import AreaDifference, Ranking, class_area
 from karar.evaluation.metrics.curves import cut_off_curve
 from karar.evaluation.metrics.outcomes import Outcomes
 from karar.frames.adapters import Kind
+from karar.limits import MAX_MAGNITUDE
 from karar.messages import KararError, Note, say
 from karar.messages.base import heard, plain_notes
 from karar.messages.document import Document, Picture, Plot, Summarised, notes_section
@@ -35,11 +39,24 @@ Direction = Literal["higher", "lower"]
 
 MAX_COMPARED = 10  # markers; their 45 pairs fill a page
 _PAIRS = ["marker", "other", "rows", "difference", "difference_low", "difference_high", "z"]
+_DISCORDANT = [
+    "marker",
+    "other",
+    "figure",
+    "rows",
+    "only_marker",
+    "only_other",
+    "difference",
+    "p_value",
+]
 
 
 @dataclass(frozen=True, repr=False)
 class MarkerAccuracy(Summarised):
-    """`table` has a row for each marker, and `comparisons` DeLong's test of each pair."""
+    """`table` has a row for each marker, and `comparisons` DeLong's test of each pair.
+
+    `mcnemar` compares the sensitivity and specificity of the tests whose cut-offs were not chosen.
+    """
 
     table: pl.DataFrame
     comparisons: pl.DataFrame
@@ -47,9 +64,10 @@ class MarkerAccuracy(Summarised):
     study: MarkerSample
     notes: list[Note]
     cohort: Cohort
+    mcnemar: pl.DataFrame
 
     def summary(self) -> Document:
-        *tables, methods = marker_sections(self.table, self.comparisons, self.study)
+        *tables, methods = marker_sections(self.table, self.comparisons, self.mcnemar, self.study)
         curves = Picture(say("ROC curves"), Plot.ROC, (self,))
         title = say("Diagnostic accuracy for {outcome}", outcome=self.study.outcome)
         return Document(
@@ -58,6 +76,7 @@ class MarkerAccuracy(Summarised):
 
     def results(self) -> dict[str, Any]:
         tables = {"table": self.table, "comparisons": self.comparisons}
+        tables |= {"mcnemar": self.mcnemar} if len(self.mcnemar) else {}
         return {
             "event": self.study.event,
             "cohort": self.cohort.as_data(),
@@ -73,6 +92,7 @@ def roc(
     *,
     event: Any = None,
     direction: Mapping[str, Direction] | None = None,
+    cut_offs: Mapping[str, float] | None = None,
     min_sensitivity: float | None = None,
     prevalence: float | None = None,
     sample_weight: Any = None,
@@ -85,6 +105,9 @@ def roc(
     or "lower" values point to the event is read from the data, unless `direction` states it. The
     cut-off is Youden's, or the most specific that reaches `min_sensitivity`. `prevalence` is the
     event's share in the population that the predictive values are for.
+
+    `cut_offs` states cut-offs that were set beforehand; a value on one is positive. A marker of two
+    values, if it is named, is a yes/no test.
     """
     for option, share in (("min_sensitivity", min_sensitivity), ("prevalence", prevalence)):
         if share is not None:
@@ -103,14 +126,26 @@ def roc(
     )
     chosen = _markers(found.columns, names, outcomes)
     stated = {find_column(name, chosen): way for name, way in (direction or {}).items()}
-    rows, curves, scores = [], {}, {}
+    fixed = {find_column(name, chosen): value for name, value in (cut_offs or {}).items()}
+    rows, curves, scores, results = [], {}, {}, dict[str, Floats]()
     for name, marker in chosen.items():
         check_choice("direction", stated.get(name), ["higher", "lower", None])
-        row, curves[name] = _accuracy(marker, outcomes, stated.get(name), min_sensitivity)
+        if way := stated.get(name) or _usual_direction(marker):
+            stated[name] = way
+        row, curves[name], result = _accuracy(
+            marker, outcomes, way, fixed.get(name), min_sensitivity
+        )
         scores[name] = marker.values * (1 if row["direction"] == "higher" else -1)
+        results |= {} if row["chosen"] else {name: result}
         rows.append(row)
-    pairs = combinations(scores, 2) if len(scores) <= MAX_COMPARED else ()
+    pairs = list(combinations(scores, 2)) if len(scores) <= MAX_COMPARED else []
     tests = [(a, b, *_paired_test(outcomes, scores[a], scores[b])) for a, b in pairs]
+    discordant = [
+        (a, b, *figures)
+        for a, b in pairs
+        if a in results and b in results
+        for figures in _paired_rates(outcomes, results[a], results[b])
+    ]
     study = MarkerSample(
         target=target.name and training.blueprint.label(target.name),
         event=target.names[outcomes.event],
@@ -126,7 +161,13 @@ def roc(
     )
     comparisons = pl.DataFrame(tests, [*_PAIRS, "p_value"], orient="row")
     return MarkerAccuracy(
-        table.fill_nan(None), comparisons.fill_nan(None), curves, study, notes, training.cohort
+        table.fill_nan(None),
+        comparisons.fill_nan(None),
+        curves,
+        study,
+        notes,
+        training.cohort,
+        pl.DataFrame(discordant, _DISCORDANT, orient="row").fill_nan(None),
     )
 
 
@@ -165,16 +206,40 @@ def _with_numeric_levels(column: Variable) -> Variable:
     return column
 
 
+def _usual_direction(marker: Variable) -> Direction | None:
+    """A yes/no test is positive where it says so, however badly it does."""
+    if marker.levels is None:
+        return (
+            "higher"
+            if {*np.unique(marker.values[marker.values == marker.values])} == {0, 1}
+            else None
+        )
+    positive = conventional_event(*marker.levels) if len(marker.levels) == 2 else None
+    return None if positive is None else "higher" if positive else "lower"
+
+
 def _accuracy(
-    marker: Variable, everyone: Outcomes, direction: Direction | None, sensitivity: float | None
-) -> tuple[dict[str, Any], pl.DataFrame]:
+    marker: Variable,
+    everyone: Outcomes,
+    direction: Direction | None,
+    cut_off: float | None,
+    sensitivity: float | None,
+) -> tuple[dict[str, Any], pl.DataFrame, Floats]:
+    """Its figures, its curve, and each row's result: 1, 0 or NaN."""
     known = ~np.isnan(marker.values)
     outcomes, values = _among(everyone, known), marker.values[known]
     if direction is None:
         direction = "higher" if class_area(outcomes, outcomes.event, values).auc >= 0.5 else "lower"
     sign = 1 if direction == "higher" else -1
     ranking = Ranking.of(outcomes, outcomes.event, sign * values)
-    area, rank = ranking.area(), rank_of_cut_off(ranking, sensitivity)
+    area, is_given = ranking.area(), cut_off is not None
+    is_chosen = not is_given and len(ranking.scores) > 2
+    if cut_off is None:
+        rank = rank_of_cut_off(ranking, sensitivity) if is_chosen else 0
+        cut_off = None if marker.levels else sign * cut_off_below(ranking, rank) or 0.0
+    else:
+        rank = _rank_of_given(marker, sign * ranking.scores, sign, cut_off)
+    positive, events = ranking.ranks <= rank, outcomes.is_event
     low, high = area.interval(outcomes)
     row = {
         "marker": marker.name,
@@ -186,12 +251,42 @@ def _accuracy(
         "auc_low": low,
         "auc_high": high,
         "p_value": area.p_value(outcomes),
-        "cut_off": None if marker.levels else sign * cut_off_below(ranking, rank) or 0.0,
+        "cut_off": cut_off,
         "positive_levels": _levels_from(marker, sign * ranking.scores[: rank + 1]),
     }
+    if not (is_chosen or is_given or marker.levels) and {*values} <= {0, 1, 2}:
+        row["positive_levels"] = label_text(float(sign * ranking.scores[0]))
+    cells = {"tp": positive & events, "fp": positive & ~events}
+    cells |= {"fn": ~positive & events, "tn": ~positive & ~events}
+    row |= {"chosen": is_chosen, **{name: _cases(outcomes, rows) for name, rows in cells.items()}}
+    result = np.full(len(known), np.nan)
+    result[known] = positive
     curve = cut_off_curve(ranking, outcomes.mean(outcomes.is_event), None)
     curve = curve.select(sign * curve["threshold"], "sensitivity", "specificity")
-    return row | figures_at(outcomes, ranking.ranks <= rank), curve
+    return row | figures_at(outcomes, positive, is_chosen), curve, result
+
+
+def _rank_of_given(marker: Variable, values: Floats, sign: int, cut_off: float) -> int:
+    """The position of the last of the distinct values that is positive. 0.3 is 0.1 + 0.2."""
+    check_range("cut_off", cut_off, -MAX_MAGNITUDE, MAX_MAGNITUDE)
+    count = np.count_nonzero(sign * (values - cut_off) >= -ROUNDING * abs(cut_off))
+    if marker.levels or not 0 < count < len(values):
+        raise KararError(
+            "The cut-off {value} does not part the values of {column!r}. Is it in the same unit?",
+            value=cut_off,
+            column=marker.name,
+        )
+    return int(count) - 1
+
+
+def _paired_rates(everyone: Outcomes, first: Floats, second: Floats) -> Iterator[tuple[Any, ...]]:
+    """Among the events, and then among the others: where only one of two tests is right."""
+    for figure, right in (("sensitivity", 1), ("specificity", 0)):
+        rows = ~np.isnan(first + second) & (everyone.is_event == right)
+        own, a, b = _among(everyone, rows), first[rows] == right, second[rows] == right
+        difference = np.average(a * 1.0 - b, weights=own.weights) if rows.any() else math.nan
+        counts = _cases(everyone, rows), _cases(own, a & ~b), _cases(own, b & ~a)
+        yield figure, *counts, float(difference), mcnemar(own, a, b)
 
 
 def _levels_from(marker: Variable, positions: Floats) -> str | None:

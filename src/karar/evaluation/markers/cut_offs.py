@@ -41,13 +41,16 @@ def cut_off_below(ranking: Ranking, rank: int) -> float:
     return next((x for x in (0.0, *rounded) if low + clear < x < high - clear), high)
 
 
-def figures_at(outcomes: Outcomes, positive: Flags) -> dict[str, float]:
+def figures_at(outcomes: Outcomes, positive: Flags, is_chosen: bool) -> dict[str, float]:
     """Rates and likelihood ratios, each with the ends of its 95% interval.
 
-    The cut-off was chosen on these cases, which flatters it: plain intervals lie above the true
+    A cut-off that was chosen on these cases is flattered: plain intervals lie above the true
     sensitivity one time in nine. So the unfavourable end is that of a 99% interval.
     """
-    found, wide = (_figures(outcomes, positive, (z / Z_95) ** 2) for z in (Z_95, _Z_99))
+    found = _figures(outcomes, positive, 1.0)
+    if not is_chosen:
+        return found
+    wide = _figures(outcomes, positive, (_Z_99 / Z_95) ** 2)
     ends = (name + ("_high" if name == "lr_negative" else "_low") for name in _NAMES)
     return found | {end: wide[end] for end in ends}
 

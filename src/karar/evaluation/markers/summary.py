@@ -7,8 +7,14 @@ import polars as pl
 
 from karar.messages import say
 from karar.messages.document import Grid, Section
-from karar.messages.figures import p_value
-from karar.messages.journal import estimate, methods_section, outcome_name, unknown_outcomes
+from karar.messages.figures import figure, p_value
+from karar.messages.journal import (
+    estimate,
+    in_full,
+    methods_section,
+    outcome_name,
+    unknown_outcomes,
+)
 from karar.messages.wording import number
 
 Row = dict[str, Any]
@@ -31,13 +37,22 @@ class MarkerSample(NamedTuple):
         return outcome_name(self.target, self.event)
 
 
-def marker_sections(table: pl.DataFrame, pairs: pl.DataFrame, study: MarkerSample) -> list[Section]:
+def marker_sections(
+    table: pl.DataFrame, pairs: pl.DataFrame, discordant: pl.DataFrame, study: MarkerSample
+) -> list[Section]:
     """The methods come last."""
     rows = table.to_dicts()
-    sections: list[Section] = [_areas(rows), _rates(rows, study), _likelihood_ratios(rows)]
-    if len(pairs):
-        sections.append(_pairs(pairs.to_dicts(), dict(table["marker", "label"].rows())))
-    return [*sections, methods_section(_methods(table, pairs, study), study.weight_kind)]
+    sections: list[Section] = [
+        _areas(rows),
+        _counts(rows),
+        _rates(rows, study),
+        _likelihood_ratios(rows),
+    ]
+    labels = dict(table["marker", "label"].rows())
+    sections += [_pairs(pairs.to_dicts(), labels)] if len(pairs) else []
+    sections += [_discordant(discordant.to_dicts(), labels)] if len(discordant) else []
+    sentences = _methods(table, pairs, len(discordant) > 0, study)
+    return [*sections, methods_section(sentences, study.weight_kind)]
 
 
 def _positive_if(row: Row) -> str:
@@ -69,6 +84,34 @@ def _areas(rows: list[Row]) -> Grid:
     ]
     key = say("AUC: area under the ROC curve. CI: confidence interval. p tests an AUC of 0.5.")
     return Grid(say("Discrimination"), [*header, say("p")], cells, left=2, footnotes=[key])
+
+
+def _counts(rows: list[Row]) -> Grid:
+    header = [say("Marker"), say("Positive if"), *[say("Test positive"), say("Test negative")] * 2]
+    cells = [
+        [row["label"], _positive_if(row), *(number(row[name]) for name in ("tp", "fn", "fp", "tn"))]
+        for row in rows
+    ]
+    spans = [("", 2), (say("With the event"), 2), (say("Without it"), 2)]
+    return Grid(say("Cases at the cut-off"), header, cells, left=2, spans=spans)
+
+
+def _discordant(pairs: list[Row], labels: dict[str, str]) -> Grid:
+    figures = {"sensitivity": say("Sensitivity"), "specificity": say("Specificity")}
+    header = [say("Marker"), say("Against"), "", "n", say("Only the first right")]
+    header += [say("Only the second right"), say("Difference, points"), say("p")]
+    cells = [
+        [
+            labels[row["marker"]],
+            labels[row["other"]],
+            figures[row["figure"]],
+            *(number(row[name]) for name in ("rows", "only_marker", "only_other")),
+            figure(row["difference"] and 100 * row["difference"], "+.1f"),
+            p_value(row["p_value"]),
+        ]
+        for row in pairs
+    ]
+    return Grid(say("McNemar's tests"), header, cells, left=3)
 
 
 def _rates(rows: list[Row], study: MarkerSample) -> Grid:
@@ -115,7 +158,9 @@ def _prevalence(study: MarkerSample) -> Iterator[str]:
         yield say("Predictive values are for a prevalence of {share:.1%}.", share=study.prevalence)
 
 
-def _methods(table: pl.DataFrame, pairs: pl.DataFrame, study: MarkerSample) -> Iterator[str]:
+def _methods(
+    table: pl.DataFrame, pairs: pl.DataFrame, has_mcnemar: bool, study: MarkerSample
+) -> Iterator[str]:
     yield say(
         "Discrimination was measured by the area under the receiver operating characteristic "
         "curve (AUC), with DeLong's 95% confidence interval, or a score interval where few cases "
@@ -125,6 +170,25 @@ def _methods(table: pl.DataFrame, pairs: pl.DataFrame, study: MarkerSample) -> I
         yield say("A marker's direction was taken from the data.")
     if len(pairs):
         yield say("AUCs were compared by DeLong's paired test, not adjusted for multiple tests.")
+    yield say("Intervals are Wilson's for proportions, and log-scale for likelihood ratios.")
+    if fixed := table.filter(~table["chosen"])["label"].to_list():
+        yield say("For {markers}, what is positive was set beforehand.", markers=in_full(fixed))
+    if has_mcnemar:
+        yield say(
+            "Their sensitivities and specificities were compared by McNemar's test, which was "
+            "exact with fewer than 25 discordant cases."
+        )
+    if chosen := table.filter(table["chosen"])["label"].to_list():
+        yield from _choice(study, in_full(chosen) if fixed else "")
+    yield from _prevalence(study)
+    if (table["rows"] < study.cases).any():
+        yield say("Each figure uses the cases in which its markers were measured.")
+    yield from unknown_outcomes(study.unlabelled)
+
+
+def _choice(study: MarkerSample, markers: str) -> Iterator[str]:
+    if markers:
+        yield say("For {markers}, a cut-off was chosen from the data.", markers=markers)
     if study.min_sensitivity is None:
         yield say("The cut-off maximised Youden's index.")
     else:
@@ -133,9 +197,4 @@ def _methods(table: pl.DataFrame, pairs: pl.DataFrame, study: MarkerSample) -> I
             share=study.min_sensitivity,
         )
     yield say("It was chosen and judged on the same cases, so its accuracy may be optimistic.")
-    yield say("Intervals are Wilson's for proportions, and log-scale for likelihood ratios.")
     yield say("To allow for the choice of cut-off, the unfavourable end of each is its 99% limit.")
-    yield from _prevalence(study)
-    if (table["rows"] < study.cases).any():
-        yield say("Each figure uses the cases in which its markers were measured.")
-    yield from unknown_outcomes(study.unlabelled)

@@ -2,6 +2,7 @@
 
 from karar.encoding.target import Target
 from karar.evaluation.metrics.decision_tables import decision_sections
+from karar.evaluation.metrics.decision_words import is_lending
 from karar.evaluation.metrics.figures import Figures
 from karar.messages import say
 from karar.messages.document import Document, Facts, Grid, Prose, Section, Summarised, notes_section
@@ -33,12 +34,25 @@ def target_facts(target: Target | None, rows: int, label: str | None) -> list[tu
 
 
 def assessment_sections(result: Figures) -> list[Section]:
+    """Gini, KS and lift are a lender's figures. Anyone else finds them in `results`."""
     warnings = risk_apart_statement(result)
     opening: list[Section] = [Prose("", warnings)] if warnings else []
     if result.by_class is not None:
         return [*opening, _macro_figures(result), _by_class(result), *_confusion(result)]
-    sections = [_ranking(result), _probabilities(result), _decisions(result), _costs(result)]
-    return [*opening, *(s for s in sections if s.items), *_confusion(result), _gains(result)]
+    lends = for_a_lender(result)
+    sections = [_ranking(result, lends), _probabilities(result), _decisions(result), _costs(result)]
+    return [
+        *opening,
+        *(s for s in sections if s.items),
+        *_confusion(result),
+        *([_gains(result)] if lends else []),
+    ]
+
+
+def for_a_lender(result: Figures) -> bool:
+    return is_lending(
+        result.target, result.cut_offs is not None and "points" in result.cut_offs.columns
+    )
 
 
 def risk_apart_statement(result: Figures) -> list[str]:
@@ -66,11 +80,11 @@ def _facts(title: str, items: list[tuple[str, str]]) -> Facts:
     return Facts(title, [(label, value) for label, value in items if value])
 
 
-def _ranking(result: Figures) -> Facts:
+def _ranking(result: Figures, lends: bool) -> Facts:
     items = [
         (say("AUC"), with_interval(result.auc, *result.auc_ci)),
-        (say("Gini"), figure(result.gini, ".3f")),
-        (say("KS"), figure(result.ks, ".3f")),
+        (say("Gini"), figure(result.gini, ".3f") * lends),
+        (say("KS"), figure(result.ks, ".3f") * lends),
         (say("Average precision"), figure(result.average_precision, ".3f")),
     ]
     return _facts(say("Ranking (95% interval)"), items)

@@ -1,7 +1,5 @@
 """Curves and tables over all cut-offs. Their size does not grow with the number of rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 import polars as pl
 
@@ -9,18 +7,15 @@ from karar.evaluation.metrics.auc import Ranking
 from karar.evaluation.metrics.calibration import residual_variance
 from karar.evaluation.metrics.outcomes import Outcomes
 from karar.evaluation.metrics.rates import Rate, shifted
-from karar.models.contrast import chi_squared_tail
+from karar.models.logistic.inference.hosmer_lemeshow import (
+    BINS,
+    HosmerLemeshow,
+    hosmer_lemeshow,
+    tenth_starts,
+)
 from karar.numerics.arrays import Floats, ratio
 
 MAX_POINTS = 500
-BINS = 10
-MAX_EXCESS_VARIANCE = 6
-
-
-class HosmerLemeshow(NamedTuple):
-    statistic: float
-    df: int
-    p_value: float
 
 
 def cut_off_curve(ranking: Ranking, share: float, cost: float | None) -> pl.DataFrame:
@@ -79,16 +74,9 @@ def gains(outcomes: Outcomes, ranking: Ranking) -> pl.DataFrame:
 def calibration_bins(
     outcomes: Outcomes, ranking: Ranking, own_rows: bool
 ) -> tuple[pl.DataFrame, HosmerLemeshow | None]:
-    """Predicted against observed risk by tenths of the rows seen, ties together.
-
-    The test loses two degrees of freedom on the rows that a model was fitted on. There is none
-    where the bins expect too few cases for χ².
-    """
+    """Predicted against observed risk by tenths of the rows seen, ties together."""
     proba, weights = ranking.scores[::-1], (ranking.events + ranking.others)[::-1]
-    # The rows at or below R's default quantiles.
-    last = weights.sum() - min(outcomes.case_weights.min(), outcomes.weights.min())
-    edges = weights.cumsum().searchsorted(last * np.arange(1, BINS) / BINS, side="right")
-    starts = np.union1d([0], edges[edges + 1 < len(proba)] + 1)
+    starts = tenth_starts(weights, min(outcomes.case_weights.min(), outcomes.weights.min()))
     bins = starts.searchsorted(np.arange(len(proba)), side="right")[::-1] - 1
     sides, shift = [outcomes.event, 1 - outcomes.event], outcomes.log_odds_shift
     counts, case_weights = (t[sides] for t in outcomes.tally(bins[ranking.ranks], len(starts)))
@@ -98,18 +86,11 @@ def calibration_bins(
     curve = pl.DataFrame({"rows": rows, "predicted": shifted(expected / rows, shift)}).hstack(
         pl.DataFrame(np.array(rates), ["observed", "low", "high"], orient="row")
     )
-    df = len(rows) - 2 * own_rows
-    # A bin that expects E cases of its rarer class adds about 1 / E to the statistic's variance.
     expects = np.array([expected, rows - expected]) / outcomes.case_weights[sides, None]
-    if df < 1 or (1 / np.maximum(expects.min(axis=0), 1e-9)).sum() > MAX_EXCESS_VARIANCE:
-        return curve, None
     # A bin's few sampled events have often missed the heavy ones, so their class sets a floor.
     case_weights = np.maximum(case_weights, outcomes.case_weights[sides, None])
-    variances = np.maximum(
-        rows * residual_variance(expected / rows, case_weights), np.finfo(float).eps
-    )
-    statistic = float(((observed - expected) ** 2 / variances).sum())
-    return curve, HosmerLemeshow(statistic, df, chi_squared_tail(statistic, df))
+    variances = rows * residual_variance(expected / rows, case_weights)
+    return curve, hosmer_lemeshow(observed - expected, variances, expects, own_rows)
 
 
 def _cumulative_shares(weights: Floats) -> Floats:

@@ -1,15 +1,10 @@
 """What the rows below the cut-off are called: a lender approves them, but a clinician does not."""
 
-import re
 from typing import NamedTuple
 
-from karar.columns.labels import fold_case
+from karar.columns.fields_of_work import speaks_of_loans
 from karar.encoding.target import Target
 from karar.messages import say
-
-_LENDING = re.compile(
-    fold_case("bad|default|delinq|charged.?off|loan|credit|kötü|temerrü|kredi|takip|batık")
-)
 
 
 class Words(NamedTuple):
@@ -20,12 +15,16 @@ class Words(NamedTuple):
     bad_rate_of_approved: str
     swap_sets: tuple[str, ...]
     swaps_at_same_rate: str
+    lends: bool = False
+
+
+def is_lending(target: Target | None, in_points: bool = False) -> bool:
+    """For a scorecard, or where the target's name or classes speak of loans."""
+    return in_points or (target is not None and speaks_of_loans(target.name or "", *target.names))
 
 
 def words_for(target: Target | None, in_points: bool = False) -> Words:
-    """A lender's words for a scorecard, or where the target's name or classes speak of loans."""
-    said = "" if target is None else " ".join([target.name or "", *target.names])
-    if in_points or _LENDING.search(fold_case(said)):
+    if is_lending(target, in_points):
         return Words(
             say("Approved"),
             say("Approval rate"),
@@ -34,6 +33,7 @@ def words_for(target: Target | None, in_points: bool = False) -> Words:
             say("Bad rate of the approved"),
             (say("Both approve"), say("Newly flagged"), say("Newly approved"), say("Both flag")),
             say("Swap sets at the other model's approval rate"),
+            lends=True,
         )
     return Words(
         say("Not flagged"),

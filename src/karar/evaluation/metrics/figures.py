@@ -8,9 +8,9 @@ import polars as pl
 from karar.encoding.target import Target
 from karar.encoding.weights import SettledWeightKind
 from karar.evaluation.metrics.calibration import MeanRisk
-from karar.evaluation.metrics.curves import HosmerLemeshow
 from karar.evaluation.metrics.rates import Costs, Rate
 from karar.messages import Note
+from karar.models.logistic.inference.hosmer_lemeshow import HosmerLemeshow
 from karar.numerics.arrays import Floats
 
 

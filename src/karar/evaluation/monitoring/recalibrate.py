@@ -87,7 +87,33 @@ def calibrate(
         updated.record_ = structs.replace(record, restated=restated)
     updated.calibrate(found, stated=mean is not None)
     done = _account(model, updated, data, outcomes, kept, found, mean)
-    # A cut-off that was chosen for the rows that it flags goes on flagging them.
+    return _accounted(model, updated, found, done)
+
+
+def shrunk(model: C, table: Any, sample_weight: Any, slope: float | None) -> C:
+    """A copy with its log-odds times this slope, and the same mean risk on its training rows."""
+    if not isinstance(model, Classifier) or slope is None or not slope > 0:
+        raise KararError(
+            "Shrinkage needs a fitted karar model of two classes, whose corrected calibration "
+            "slope is above 0."
+        )
+    data, slope = model.dataset(table, None, sample_weight), min(slope, 1.0)
+    with recording():
+        pieces = model.on_blocks(data, partial(_scored, model.fitted, Roles(None, data.weight)))
+    labels, weights, scores = map(np.hstack, zip(*pieces, strict=True))
+    outcomes = Outcomes(model.target, labels, weights)
+    mean = outcomes.mean(expit(scores[outcomes.event] - scores[1 - outcomes.event]))
+    found, updated = (
+        _anchored(Calibration(slope, np.zeros(2)), outcomes, scores, mean),
+        copy.copy(model),
+    )
+    updated.calibrate(found, stated=True)
+    return _accounted(model, updated, found, [said.Shrunk(slope=slope)])
+
+
+def _accounted(model: C, updated: C, found: Calibration, done: list[Note]) -> C:
+    """A cut-off that was chosen for the rows that it flags goes on flagging them."""
+    record = model.fitted
     if record.policy.min_sensitivity is not None or record.policy.approval_rate is not None:
         updated.threshold = _moved_threshold(model, updated, found)
         done.append(said.CutOffMoved(before=model.threshold, after=updated.threshold))

@@ -14,7 +14,7 @@ from karar.evaluation.metrics.assessment import (
     target_facts,
 )
 from karar.evaluation.metrics.decision_tables import decision_chapters, decision_sections
-from karar.evaluation.metrics.decision_words import words_for
+from karar.evaluation.metrics.decision_words import Words, words_for
 from karar.evaluation.metrics.group_tables import group_pictures, group_sections
 from karar.evaluation.monitoring.card_checks import CardChecks
 from karar.evaluation.monitoring.challenger import Against
@@ -29,6 +29,7 @@ from karar.messages.document import (
     Picture,
     Plot,
     Prose,
+    Section,
     Summarised,
     notes_section,
 )
@@ -70,6 +71,14 @@ class Evaluation(Summarised):
     def is_mostly_training(self) -> bool:
         return self.training_rows or 2 * (self.shared_rows or 0) > self.rows
 
+    @property
+    def words(self) -> Words:
+        return words_for(self.model.fitted.target, self.card is not None)
+
+    def drift_sections(self) -> list[Section]:
+        found = (self.score_psi, self.score_drift, self.drift)
+        return drift_sections(*found, self.codebook, self.words.lends)
+
     def _about_samples(self) -> list[str]:
         earlier = self.development.notes if self.development else []
         found: list[Note] = [n for n in earlier if isinstance(n, FiguresAtPrevalence)]
@@ -78,7 +87,7 @@ class Evaluation(Summarised):
 
     def chapters(self) -> list[Chapter]:
         """What was asked for beyond the usual figures."""
-        chapters, words = [], words_for(self.model.fitted.target, self.card is not None)
+        chapters, words = [], self.words
         if (table := self.side_by_side) is not None:
             grid = side_by_side_grid(table, words, self._about_samples())
             chapters.append(Chapter(say("Development and test"), [grid]))
@@ -107,7 +116,7 @@ class Evaluation(Summarised):
             *(section for chapter in self.chapters() for section in chapter.sections),
             *decision_sections(self.assessment, cut_offs, net_benefit),
             *(self.card.sections() if self.card else []),
-            *drift_sections(self.score_psi, self.score_drift, self.drift, self.codebook),
+            *self.drift_sections(),
             *notes_section(self.notes),
         ]
         own, given = say("The model on its own rows"), say("The model on the given rows")
@@ -153,5 +162,5 @@ class Holdout(Summarised):
             title = say("Calibration of the test sample")
             sections.append(Picture(title, Plot.CALIBRATION, [found]))
         sections += later.card.sections() if later.card and grades else []
-        sections += drift_sections(later.score_psi, later.score_drift, later.drift, later.codebook)
+        sections += later.drift_sections()
         return Document(say("Development and test"), sections)

@@ -28,6 +28,8 @@ def side_by_side_grid(table: pl.DataFrame, words: Words, footnotes: list[str]) -
     looks, rows = figure_looks(words), []
     for name, *found in table.iter_rows():
         label, spec = looks[name]
+        if name in ("gini", "ks") and not words.lends:
+            continue
         if name in ("predicted", "observed") and min(found[0], found[3]) < 0.02:
             spec = ".2%"
         rows.append(

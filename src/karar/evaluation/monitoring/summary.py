@@ -10,8 +10,9 @@ from karar.records.stability import MAJOR, MODERATE
 
 
 def drift_sections(
-    score_psi: float, score_drift: str, drift: pl.DataFrame, codebook: Codebook
+    score_psi: float, score_drift: str, drift: pl.DataFrame, codebook: Codebook, lends: bool
 ) -> list[Section]:
+    """Only a lender is shown the index behind each verdict."""
     verdicts = {
         "stable": say("stable"),
         "unclear": say("too few rows"),
@@ -26,11 +27,11 @@ def drift_sections(
         "new_levels": say("New levels"),
     }
     shares = {name: heading for name, heading in shares.items() if drift[name].sum()}
-    header = [say("Column"), say("Drift"), say("PSI"), *shares.values()]
+    header = [say("Column"), say("Drift"), *[say("PSI")] * lends, *shares.values()]
 
     def judged(verdict: str, psi: float) -> list[str]:
         """An index that chance explains would only alarm."""
-        return [verdicts[verdict], "" if verdict == "unclear" else figure(psi, ".3f")]
+        return [verdicts[verdict], *["" if verdict == "unclear" else figure(psi, ".3f")] * lends]
 
     rows = [[say("(the score)"), *judged(score_drift, score_psi), *[""] * len(shares)]]
     rows += [
@@ -46,4 +47,7 @@ def drift_sections(
         moderate=MODERATE,
         major=MAJOR,
     )
-    return [Grid(say("Drift from the training rows"), header, rows, left=2), Prose("", [remark])]
+    return [
+        Grid(say("Drift from the training rows"), header, rows, left=2),
+        *[Prose("", [remark])] * lends,
+    ]

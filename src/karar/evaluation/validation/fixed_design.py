@@ -49,6 +49,8 @@ def quickest(procedure: Procedure, whole: Fitted, rows: Subset) -> Procedure:
     if not isinstance(model, Logistic) or len(study.target.classes) != 2:
         return procedure
     blueprint, fit = model.fitted.blueprint, model.fitted.model
+    if model.select or blueprint.strata:
+        return procedure
     if fit.random_intercepts:
         own = (procedure.name, procedure.model, procedure.policy)
         return HeldVariances(*own, fit.random_intercepts)

@@ -47,6 +47,7 @@ class Validation(Summarised):
     codebook: Codebook
     notes: list[Note]
     cohort: Cohort
+    model: Any = None  # the shrunken one, if that was asked for
 
     @property
     def is_ordinal(self) -> bool:

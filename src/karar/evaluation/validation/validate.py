@@ -1,7 +1,8 @@
 """Efron's bootstrap estimate of optimism, as Harrell applies it to a whole modelling procedure."""
 
 from collections import Counter
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from scipy.special import ndtr, stdtrit
 from karar.columns.codebook import CodebookLike
 from karar.evaluation.comparison import candidates
 from karar.evaluation.metrics.outcomes import Outcomes
+from karar.evaluation.monitoring.recalibrate import shrunk
 from karar.evaluation.resampling.bootstrap import bootstrap_weights, unit_of
 from karar.evaluation.resampling.folds import DEFAULT_FOLDS, Resample, Splitter
 from karar.evaluation.resampling.implied_groups import with_implied_groups
@@ -62,6 +64,7 @@ def validate(
     event: Any = None,
     codebook: CodebookLike = None,
     weight_kind: WeightKind = "auto",
+    shrink: bool = False,
 ) -> Validation:
     """A model's figures on its own rows, and what to expect on new ones.
 
@@ -77,11 +80,15 @@ def validate(
     groups : a column's name, or an array
         Rows with equal values are drawn together. The default is that of `compare`.
     event, codebook, weight_kind : as for a model, and by default the model's own
+    shrink : bool
+        The result's `model` is then a copy of the fitted model, whose log-odds are multiplied by
+        the corrected calibration slope. Its mean risk stays.
     """
     check_count("bootstrap", bootstrap, 2, MAX_RESAMPLES)
     check_count("random_state", random_state, 0, 2**32 - 1)
     given, recipes, policy = candidates.listed([model]), [Recipe()], Policy()
     if isinstance(model, Classifier):
+        given = candidates.listed([model := _with_its_design(model)])
         recipes, event = [model.full_recipe()], model.event if event is None else event
         codebook = model.codebook if codebook is None else codebook
         weight_kind = model.weight_kind if weight_kind == "auto" else weight_kind
@@ -97,7 +104,20 @@ def validate(
         result = _validated(study, task, procedure, int(bootstrap), int(random_state))
     announce(notes)
     result.notes.extend(notes)
-    return result
+    if not shrink:
+        return result
+    slopes = result.table.filter(figure="calibration_slope")["corrected"]
+    return replace(
+        result, model=shrunk(model, X, sample_weight, slopes[0] if len(slopes) else None)
+    )
+
+
+def _with_its_design(model: Any) -> Any:
+    """Matched sets that the fit found are resampled whole."""
+    record = vars(model).get("record_")
+    if record and record.blueprint.strata:
+        (model := copy(model)).strata = record.blueprint.strata
+    return model
 
 
 class _Answer(NamedTuple):
@@ -294,6 +314,8 @@ def _corrected(
 def _parameters(task: Task, whole: Fitted) -> int:
     """The candidates': those of every column, or the model's own if it has more."""
     model = whole.model.fitted.model
+    if getattr(whole.model, "select", None):
+        return task.width
     if hasattr(model, "null_parameters"):
         return max(model.parameters - model.null_parameters, 1)
     return max(task.width, sum(len(bins) - 1 for bins in model.level_groups().values()))

@@ -1,6 +1,7 @@
 """What `Logistic` and `Ordinal` share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs, to_builtins
 
+from karar.columns.codebook import listed
 from karar.columns.labels import find_column
 from karar.encoding.columns import Sparse
 from karar.encoding.references import checked_references
@@ -26,12 +28,16 @@ from karar.learners.regression.imputation import (
 )
 from karar.learners.regression.imputation_summary import imputation_sections
 from karar.learners.regression.paper.result import OddsRatios, checked_choices
+from karar.learners.regression.refitting import matched_on, narrowed
 from karar.learners.regression.summary import regression_sections
-from karar.learners.settings import RegressionSettings
-from karar.messages import KararError, Note, recording, say
+from karar.learners.settings import DEFAULT_P_REMOVE, RegressionSettings
+from karar.messages import KararError, Note, note, recording, say
 from karar.messages.document import Section
-from karar.messages.options import check_choice
+from karar.messages.evaluation import check_share
+from karar.messages.logistic import ColumnsRemoved
+from karar.messages.options import DoesNotApply, NeedsOption, check_choice
 from karar.messages.progress import activity
+from karar.messages.wording import option
 from karar.models.design import design_terms
 from karar.models.inference import inference_wanted
 from karar.models.logistic.effects.comparisons import spline_knots
@@ -41,10 +47,12 @@ from karar.models.logistic.inference.cases import note_few_events
 from karar.models.logistic.kept_effects import effects_of, slopes_of
 from karar.models.logistic.model import Regression
 from karar.models.logistic.pooled import PooledFit
+from karar.models.logistic.selection import removed_columns
 from karar.models.logistic.settings import Settings
 from karar.models.logistic.solvers.descent import GradientDescent
 from karar.models.logistic.stand_in_fit import stand_ins_of
 from karar.models.logistic.tables import diagnostics
+from karar.models.logistic.tables.odds_ratio_table import reported_fit
 from karar.numerics.arrays import Floats
 from karar.numerics.threads import serial_blas
 from karar.passes.dataset import Dataset
@@ -74,7 +82,19 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
         check_choice("missing", self.missing, ["indicator", "drop", "impute"])
         check_choice("thin_levels", self.thin_levels, ["auto", "plain"])
         check_imputation(self.missing, self.imputations, self.random_state, self.settings)
+        self._check_selection()
         self.recipe()
+
+    def _check_selection(self) -> None:
+        check_choice("select", self.select, [None, "backward"])
+        check_share("p_remove", self.p_remove)
+        given = {"p_remove": self.p_remove != DEFAULT_P_REMOVE, "force_in": self.force_in}
+        for name in (name for name in given if given[name] and not self.select):
+            raise NeedsOption(option=option(name), needed=option("select", "backward"))
+        if self.select and (self.settings.penalised or self.solver):
+            raise DoesNotApply(
+                option=option("select"), setting=option("solver" if self.solver else "penalty")
+            )
 
     def recipe(self) -> Recipe:
         settings = self.settings
@@ -97,6 +117,22 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
         if self.missing == "impute" and training.statistics.missing_by_column(training.blueprint):
             return imputed_fit(*how, self.imputations, self.random_state)
         return Fit.of(*how)
+
+    def _chosen_training(self, data: Dataset, recipe: Recipe) -> Training:
+        if not self.select:
+            return self._training(data, recipe)
+        with recording():
+            fit = reported_fit(self._fit(self._training(data, recipe)))
+        blueprint = fit.observed.blueprint
+        if blueprint.answers:
+            raise DoesNotApply(option=option("select"), setting=say("tick boxes"))
+        forced = [
+            find_column(name, blueprint.nameable_columns) for name in listed(self.force_in or ())
+        ]
+        if removed := removed_columns(fit, self.p_remove, forced):
+            note(ColumnsRemoved(columns=[*removed], p_values=[*removed.values()]))
+        kept = [name for name in blueprint.source_columns if name not in removed]
+        return self._training(data, narrowed(recipe, kept, data.given_names))
 
     def learn(self, training: Training) -> R:
         fit = self._fit(training)
@@ -200,24 +236,36 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
         *,
         per: Mapping[str, float] | None = None,
         at: Mapping[str, Any] | None = None,
+        crude: Sequence[str] = (),
     ) -> OddsRatios:
         """A paper's Table 2: crude and adjusted odds ratios, with a forest plot and the methods.
 
         `per={"age": 10}` states a number's effect for ten units. `at={"age": [25, 35]}` compares
         35 with 25, and gives the effects of the columns that interact with age at each of them.
+        `crude` names further columns, which get a crude row from all the cases that have them. So
+        does any column that selection removed.
         """
-        choices = checked_choices(self.fitted.blueprint, per, at)
-        data = self._own_rows(X, y, sample_weight)
+        data, own = self._own_rows(X, y, sample_weight), self.fitted.blueprint
+        removed = (c for n in self.notes_ if isinstance(n, ColumnsRemoved) for c in n.columns)
+        names = [find_column(name, data.given_names) for name in listed(crude)]
+        names += [name for name in removed if name in data.given_names]
+        others = [
+            self._refit(data, [name, *own.random_intercepts], missing="drop")
+            for name in dict.fromkeys(names)
+            if name not in own.source_columns
+        ]
+        choices = checked_choices([own, *(fit.observed.blueprint for fit in others)], per, at)
 
         def odds_ratio_table(fit: Fit) -> OddsRatios:
-            return OddsRatios.of(fit, self.fitted, data, choices)
+            p_remove = self.p_remove if self.select else None
+            return OddsRatios.of(fit, self.fitted, data, choices, others, p_remove)
 
         return self._from_rows(odds_ratio_table, data, None, None)
 
     def odds_ratio_table(
         self, X: Any, y: Any, sample_weight: Any = None, **choices: Any
     ) -> pl.DataFrame:
-        """The figures of `odds_ratios` as a frame. It takes the same `per` and `at`."""
+        """The figures of `odds_ratios` as a frame. It takes the same `per`, `at` and `crude`."""
         return self.odds_ratios(X, y, sample_weight, **choices).table
 
     def effect(self, column: str, values: Any = None) -> pl.DataFrame:
@@ -239,6 +287,22 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
             X, y, weight
         )
 
+    def _recipe_among(self, columns: Sequence[str], data: Dataset) -> Recipe:
+        """With the design that the fit found."""
+        blueprint, recipe = self.fitted.blueprint, self.full_recipe()
+        if recipe.random_intercepts == "thin" and not blueprint.random_intercepts:
+            recipe = replace(recipe, random_intercepts="asked")  # An older file has plain terms.
+        recipe = matched_on(recipe, blueprint.strata)
+        return narrowed(recipe, columns, data.given_names)
+
+    def _refit(self, data: Dataset, columns: Sequence[str], **settings: Any) -> Fit:
+        """The same kind of model, on other columns and with these settings changed."""
+        model = copy(self)
+        vars(model).update(settings)
+        recipe = replace(model._recipe_among(columns, data), insists=True)
+        with serial_blas(), recording():
+            return model._fit(model._training(data, recipe))
+
     def _from_rows(self, result: Callable[[Fit], T], X: Any, y: Any, weight: Any) -> T:
         """Fit again, on the model's own columns, to have the rows and the covariance at hand."""
         record = self.fitted
@@ -248,9 +312,7 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
                 return result(fit)
         blueprint, data = record.blueprint, self._own_rows(X, y, weight)
         used = blueprint.table_columns if data.table.sparse else blueprint.source_columns
-        recipe = replace(self.full_recipe(), features=used, exclude=())
-        if recipe.random_intercepts == "thin" and not blueprint.random_intercepts:
-            recipe = replace(recipe, random_intercepts="asked")  # An older file has plain terms.
+        recipe = self._recipe_among(used, data)
         with serial_blas(), activity(say("Refitting")):
             with recording():
                 training = self._training(data, recipe)

@@ -4,22 +4,36 @@ from typing import Any, Self
 
 import numpy as np
 
+from karar.columns.codebook import declared_for, listed
+from karar.columns.labels import find_column
 from karar.encoding.derived import Product, Radial, SplineBasis
-from karar.encoding.terms import AnyTerm
+from karar.encoding.terms import AnyTerm, checked_terms, interaction, random_columns
 from karar.learners.regression.candidates import PENALTIES, default_regressions, penalised_settings
 from karar.learners.regression.linear import TABLES, LinearClassifier
+from karar.learners.regression.paper.risks import Risks, as_factors
+from karar.learners.regression.refitting import matched_on
+from karar.learners.settings import LogisticSettings
 from karar.learners.traits import Task, Traits
-from karar.messages import KararError, say
+from karar.messages import KararError, announce, note, recording, say
+from karar.messages.logistic import MatchedSetsFound, NeedsPlainTerms, NeedsTwoClasses
+from karar.messages.options import DoesNotApply
+from karar.messages.progress import activity
+from karar.messages.wording import option
 from karar.models.design import INTERCEPT
+from karar.models.inference import inference_wanted
 from karar.models.logistic.effects.boundary import Boundary
 from karar.models.logistic.effects.odds import logit
+from karar.models.logistic.fit import Fit
 from karar.models.logistic.model import Regression
 from karar.numerics.arrays import Floats
-from karar.passes.training import Recipe
+from karar.passes.dataset import Dataset
+from karar.passes.matched_sets import matched_column
+from karar.passes.training import Recipe, Training
+from karar.passes.variables import levels_in_order
 
 
 @dataclass(eq=False, repr=False)
-class Logistic(LinearClassifier[Regression]):
+class Logistic(LogisticSettings, LinearClassifier[Regression]):
     """Logistic regression for two or more classes, by maximum likelihood unless told otherwise.
 
     Every fit is tested for separation, and becomes Firth's if it is found.
@@ -49,11 +63,22 @@ class Logistic(LinearClassifier[Regression]):
         A column whose equal values mark rows that are not independent.
     intervals : "auto", "wald" or "profile"
         "auto" is Wald's, but profile for a Firth fit of a small table.
+    strata : str
+        A column of matched sets, for a conditional regression. karar recognises most of them.
+    select : None or "backward"
+        Drop the column with the largest p-value, until none is above `p_remove`.
+    p_remove : float
+    force_in : [columns]
+        Selection never drops these.
     solver : None or GradientDescent
     """
 
     kind = "logistic"
-    traits = Traits(calibrated=True, plots=("odds_ratios", "history"), tables=(*TABLES, "boundary"))
+    traits = Traits(
+        calibrated=True,
+        plots=("odds_ratios", "history", "nomogram"),
+        tables=(*TABLES, "boundary", "risks", "nomogram"),
+    )
     variants = tuple(PENALTIES)
     model_type = Regression
 
@@ -69,14 +94,78 @@ class Logistic(LinearClassifier[Regression]):
             return cls(**penalised_settings(name, task))
         return super().candidate(name, task)
 
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.strata is not None and (setting := self._bar_to_strata):
+            raise DoesNotApply(option=option("strata"), setting=option(setting))
+
+    @property
+    def _bar_to_strata(self) -> str | None:
+        bars = {
+            name: getattr(self, name) for name in ("penalty", "covariance", "cluster", "solver")
+        }
+        bars["missing"] = self.missing == "impute"
+        bars["random_intercept"] = random_columns(checked_terms(self.terms))
+        return next((name for name, given in bars.items() if given), None)
+
     def recipe(self) -> Recipe:
         by_default = self.thin_levels == "auto" and not self.settings.bar_to_random_intercepts
-        return replace(super().recipe(), random_intercepts="thin" if by_default else "asked")
+        recipe = replace(super().recipe(), random_intercepts="thin" if by_default else "asked")
+        return matched_on(recipe, self.strata)
+
+    def _chosen_training(self, data: Dataset, recipe: Recipe) -> Training:
+        """A term for each matched set would square the odds ratio of pairs."""
+        if self.strata is not None or self._bar_to_strata or not inference_wanted():
+            return super()._chosen_training(data, recipe)
+        with recording() as notes:
+            training = self._training(data, recipe)
+        if column := matched_column(training, data.described_by(self.codebook).table):
+            note(MatchedSetsFound(column=column))
+            return super()._chosen_training(data, matched_on(recipe, column))
+        if self.select:
+            return super()._chosen_training(data, recipe)
+        announce(notes)
+        return training
 
     def title(self) -> str:
         if len(self.target.classes) > 2:
             return say("Multinomial logistic regression")
+        if self.fitted.blueprint.strata:
+            return say("Conditional logistic regression")
         return say("Logistic regression")
+
+    def risks(
+        self, X: Any, y: Any, arm: str, sample_weight: Any = None, *, subgroups: Sequence[str] = ()
+    ) -> Risks:
+        """Each arm's adjusted risk, with its ratio, its difference and the number needed to treat.
+
+        It takes the training rows. Each level of `arm` is compared with its reference level. Each
+        column of `subgroups` adds the same within its levels, and a test of the interaction.
+        """
+        blueprint, data = self.fitted.blueprint, self._own_rows(X, y, sample_weight)
+        self.settings.check_gives("risks")
+        if len(self.target.classes) != 2:
+            raise NeedsTwoClasses(option=option("risk_ratio"))
+        if blueprint.strata:
+            raise DoesNotApply(option=option("risk_ratio"), setting=option("strata"))
+        if blueprint.random_intercepts:
+            raise NeedsPlainTerms(result="risks", column=blueprint.random_intercepts[0])
+        arm, *groups = (find_column(name, data.given_names) for name in (arm, *listed(subgroups)))
+
+        def fit_with(*factors: str) -> Fit:
+            book = declared_for(self.codebook, data.given_names)
+            book = book.overruled_by(as_factors(data.described_by(self.codebook), factors))
+            terms = [*checked_terms(self.terms), *(interaction(arm, f) for f in factors[1:])]
+            terms = list({(t.kind, frozenset(t.columns)): t for t in terms}.values())
+            columns = list(dict.fromkeys([*blueprint.source_columns, *factors]))
+            return self._refit(data, columns, codebook=book, terms=terms)
+
+        with activity(say("Refitting")):
+            fits = {name: fit_with(arm, name) for name in groups if name != arm}
+            levels = {
+                name: (f, levels_in_order(f.observed, data, name)) for name, f in fits.items()
+            }
+            return Risks.of(fit_with(arm), arm, levels)
 
     @property
     def term_coef_(self) -> Floats:

@@ -12,6 +12,7 @@ from karar.learners.regression.equation_terms import Equation, precise, term_lab
 from karar.messages import say
 from karar.messages.document import Facts, Grid, Prose, Section, most_shown
 from karar.messages.figures import bracketed, chi_squared, figure, interval, odds_ratio, p_value
+from karar.messages.logistic import ColumnsRemoved
 from karar.messages.wording import number
 from karar.models.contrast import chi_squared_tail
 from karar.models.design import INTERCEPT, design_terms
@@ -44,6 +45,8 @@ def regression_sections(record: Record[Any], settings: Settings) -> list[Section
     sections: list[Section] = [*earlier, *tables, *effect_sections(record)]
     if model.complete_cases:
         sections.append(Prose("", [_complete_case_remark(model)]))
+    if any(isinstance(message, ColumnsRemoved) for message in record.notes):
+        sections.append(Prose("", [selection_caveat()]))
     if record.calibration:
         remark = say("These coefficients are those before the probabilities were calibrated.")
         sections.append(Prose("", [remark]))
@@ -56,6 +59,13 @@ def _is_abridged(coefficients: Coefficients) -> bool:
     nonzero = Counter(label for (label, _), coef in pairs if coef)
     most = most_shown(MAX_SHRUNKEN_TERMS)
     return coefficients.intervals is None and any(count > most for count in nonzero.values())
+
+
+def selection_caveat() -> str:
+    return say(
+        "The variables were selected on these data, so the adjusted p-values are too small, the "
+        "intervals too narrow, and the ratios too far from 1."
+    )
 
 
 def method_name(method: str, settings: Settings) -> str:
@@ -77,6 +87,13 @@ def integration_name(spread: LevelSpread) -> str:
 def _fit_facts(record: Record[Any], settings: Settings) -> list[tuple[str, str]]:
     model: Regression = record.model
     facts = [(say("Method"), method_name(model.method, settings))]
+    if model.matched_sets:
+        sets = say(
+            "{column}: {count} with both outcomes",
+            column=record.blueprint.strata,
+            count=model.matched_sets,
+        )
+        facts.append((say("Matched sets"), sets))
     for spread in model.random_intercepts:
         stated = say(
             "{column}: SD {deviation:.3f} among {levels} levels ({method})",

@@ -7,7 +7,7 @@ takes fewer operations, but loses its digits on clusters that are far apart.
 
 import numpy as np
 
-from karar.numerics.arrays import CACHE_LINE, Floats, aligned_zeros
+from karar.numerics.arrays import CACHE_LINE, Floats, aligned_zeros, read_only
 from karar.numerics.elementary import exp_of_negative, log_of_positive
 from karar.numerics.jit import kernel, subroutine
 from karar.numerics.simd import LANES, add_to, load, padded, splat, store, unless_nan
@@ -19,7 +19,7 @@ def log_densities(values: Floats, means: Floats, whiteners: Floats, peaks: Float
     """peak − ½‖W(x − μ)‖², which is NaN for a row with a missing value."""
     out = np.empty((len(means), len(values)))
     tiles = (_tile(means.shape[1]), _tile(means.shape[1]), _tile(1))
-    _log_densities(values, means, whiteners, peaks, *tiles, out)
+    _log_densities(read_only(values, float), read_only(means, float), whiteners, peaks, *tiles, out)
     return out
 
 
@@ -28,7 +28,7 @@ def moments(values: Floats, means: Floats, shares: Floats) -> Floats:
     count, width = means.shape
     size = padded(width + 1, 4)  # whole corners of `_add_products`
     lanes = np.zeros((count, size, size * LANES))
-    _add_moments(values, means, shares, _tile(width), _tile(size), lanes)
+    _add_moments(read_only(values, float), means, shares, _tile(width), _tile(size), lanes)
     return (lanes.reshape(count, size, size, LANES) @ np.ones(LANES))[:, : width + 1, : width + 1]
 
 

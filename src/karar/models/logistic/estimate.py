@@ -11,6 +11,8 @@ from karar.messages.logistic import (
     DescentSeparation,
     DidNotConverge,
     LargeRandomIntercept,
+    MatchedRisks,
+    MatchedSeparation,
     MixedSeparation,
     OrdinalSeparation,
     QuadratureUsed,
@@ -19,11 +21,13 @@ from karar.messages.logistic import (
     WeakPrior,
 )
 from karar.models.design import as_dense
+from karar.models.logistic.likelihoods.conditional import Conditional
 from karar.models.logistic.likelihoods.multinomial import Multinomial
 from karar.models.logistic.model import Method
 from karar.models.logistic.settings import Settings
 from karar.models.logistic.solvers.descent import descend
 from karar.models.logistic.solvers.flic import refitted_intercepts
+from karar.models.logistic.solvers.matching import is_finite, with_intercept
 from karar.models.logistic.solvers.mixed import LevelEstimate, MixedObjective
 from karar.models.logistic.solvers.newton import Solution, is_costly
 from karar.models.logistic.solvers.objective import Objective, Penalty
@@ -93,6 +97,8 @@ def estimate(problem: Problem, settings: Settings, like: Method | None = None) -
     """`like` is the method of a fit that this one will be printed beside."""
     if problem.training.blueprint.random_intercepts:
         return _with_random_intercepts(problem, like)
+    if isinstance(problem.likelihood, Conditional):
+        return _within_sets(problem, problem.likelihood, like)
     if like == "prior":
         return _with_prior(problem)
     method: Method = settings.penalty or ("firth" if like == "firth" else "likelihood")
@@ -190,6 +196,15 @@ def _with_random_intercepts(problem: Problem, like: Method | None) -> Estimate:
     elif (deviation := float(levels.deviations.max())) > LARGE_DEVIATION:
         note(LargeRandomIntercept(deviation=deviation))
     return replace(plain, solution=solution, levels=levels)
+
+
+def _within_sets(problem: Problem, likelihood: Conditional, like: Method | None) -> Estimate:
+    found = Estimate(problem, "likelihood", Penalty(), problem.solved(Penalty(), None, PATIENCE))
+    if like == "prior" or not is_finite(found.solution):
+        note(MatchedSeparation(deviation=PRIOR_DEVIATION))
+        found = _with_prior(problem)
+    note(MatchedRisks())
+    return replace(found, solution=with_intercept(problem.coordinates, likelihood, found.solution))
 
 
 def _with_prior(problem: Problem) -> Estimate:

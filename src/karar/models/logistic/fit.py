@@ -1,6 +1,6 @@
 """From training rows to a fitted regression."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -24,6 +24,7 @@ from karar.models.logistic.estimate import Estimate, estimate
 from karar.models.logistic.inference.covariance import Uncertainty, uncertainty_of
 from karar.models.logistic.inference.likelihood_ratio import profile_bound, ratio_test
 from karar.models.logistic.inference.parallel_lines import score_test
+from karar.models.logistic.likelihoods.conditional import Conditional
 from karar.models.logistic.likelihoods.cumulative import Cumulative
 from karar.models.logistic.likelihoods.multinomial import Multinomial
 from karar.models.logistic.model import (
@@ -71,6 +72,8 @@ class Fit:
             raise NeedsTwoClasses(option="offset")
         if training.blueprint.random_intercepts and (setting := settings.bar_to_random_intercepts):
             raise DoesNotApply(option="random_intercept", setting=setting)
+        if training.blueprint.strata and classes > 2:
+            raise NeedsTwoClasses(option="strata")
         problem = Problem.of(training, order, settings.penalised, rotate=settings.solver is None)
         found = estimate(problem, settings, like)
         return cls(found, settings, order, uncertainty_of(found, settings))
@@ -120,6 +123,10 @@ class Fit:
             training = self.problem.training.only(column)
             return Fit.of(training, settings, self.order, self.estimate.method)
 
+    def among(self, columns: Collection[str]) -> "Fit":
+        """The same model with these columns alone, on the same rows."""
+        return self.on(self.problem.training.only(*columns))
+
     @cached_property
     def centred(self) -> Floats:
         """The coefficients of the design's centred terms."""
@@ -129,8 +136,19 @@ class Fit:
     @cached_property
     def coefficients(self) -> Coefficients:
         reported = self.problem.reported
-        refitted = np.equal(reported.positions, 0) & (self.estimate.refit is not None)
-        return self.figures(reported.terms, reported.classes, reported.matrix, refitted)
+        is_intercept, is_matched = np.equal(reported.positions, 0), self.matched_sets is not None
+        off_peak = is_intercept & (self.estimate.refit is not None or is_matched)
+        found = self.figures(reported.terms, reported.classes, reported.matrix, off_peak)
+        for figures in (found.std_err, found.p_value, found.ci_low, found.ci_high) * is_matched:
+            figures[is_intercept] = np.nan
+        return found
+
+    @property
+    def matched_sets(self) -> int | None:
+        """How many have both outcomes."""
+        if not isinstance(likelihood := self.problem.likelihood, Conditional):
+            return None
+        return sum(len(shape.rows) for shape in likelihood.shapes)
 
     def figures(
         self, terms: list[str], classes: list[str] | None, rows: Matrix, wald: Flags | None = None
@@ -214,10 +232,11 @@ class Fit:
             ),
             "intercepts_refitted": self.estimate.refit is not None,
             "log_likelihood": self.log_likelihood,
-            "null_log_likelihood": self._null_log_likelihood(),
-            "parameters": len(solution.theta) + len(self.spreads),
+            "null_log_likelihood": self.null_log_likelihood,
+            "matched_sets": self.matched_sets,
+            "parameters": len(solution.theta) + len(self.spreads) - bool(self.matched_sets),
             "random_intercepts": self.spreads,
-            "null_parameters": int((~problem.is_slope).sum()),
+            "null_parameters": int((~problem.is_slope).sum()) - bool(self.matched_sets),
             "costs": np.array(self.estimate.solution.values)
             / problem.training.statistics.total_weight,
             "path": None if path is None else (problem.reported.matrix @ path.T).T,
@@ -276,8 +295,11 @@ class Fit:
             for j, sd in sorted(zip(positions, found.deviations.tolist(), strict=True))
         ]
 
-    def _null_log_likelihood(self) -> float:
+    @property
+    def null_log_likelihood(self) -> float:
         problem, weights = self.problem, self.problem.training.statistics.weights
+        if self.matched_sets:
+            return -problem.objective.at(problem.null).loss
         if problem.training.blueprint.offset is None:
             return float(weights @ np.log(weights / weights.sum()))
         objective = Objective.of(problem.likelihood, problem.coordinates.only(np.array([0])))

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from karar.messages import recording
+from karar.models.contrast import ChiSquared
 from karar.models.design import as_dense, sandwiched
 from karar.models.logistic.effects.comparisons import (
     OddsComparison,
@@ -106,10 +107,18 @@ def joint_tests(fit: Fit, columns: Iterable[str]) -> Iterator[JointTest]:
     for column in columns:
         for part in get_args(Part):
             if part == "column":
-                chosen = np.array([column in term.columns for term in design.terms])
-            elif names := terms_of_part(design.blueprint, column, part):
-                chosen = np.array([term.name in names for term in design.terms])
+                test = column_test(fit, column)
             else:
-                continue
-            if test := fit.test_of_zero(fit.problem.holding_at_zero(chosen)):
+                names = terms_of_part(design.blueprint, column, part)
+                test = _test(fit, [term.name in names for term in design.terms])
+            if test:
                 yield JointTest(column, part, test)
+
+
+def column_test(fit: Fit, *columns: str) -> ChiSquared | None:
+    """Of every term that reads all these columns."""
+    return _test(fit, [{*columns} <= {*term.columns} for term in fit.problem.design.terms])
+
+
+def _test(fit: Fit, chosen: list[bool]) -> ChiSquared | None:
+    return fit.test_of_zero(fit.problem.holding_at_zero(np.array(chosen))) if any(chosen) else None

@@ -134,6 +134,16 @@ class Effects(Struct, frozen=True):
             raise ValueError("the effects do not fit the columns")
 
 
+def pseudo_r2(fitted: float, null: float, n: float) -> dict[str, float]:
+    """From the two log-likelihoods."""
+    cox_snell = -math.expm1(min(2 * (null - fitted) / n, 700))
+    return {
+        "mcfadden_r2": 1 - fitted / null,
+        "cox_snell_r2": cox_snell,
+        "nagelkerke_r2": cox_snell / -math.expm1(2 * null / n),
+    }
+
+
 class Regression(LedgerModel, frozen=True, kw_only=True):
     method: Method
     strength: float | None
@@ -152,20 +162,16 @@ class Regression(LedgerModel, frozen=True, kw_only=True):
     slopes: Slopes | None = None  # of all rows, where `effects` has those of the complete cases
     imputation: Imputation | None = None  # the log-likelihood is then the imputed tables' mean
     random_intercepts: list[LevelSpread] = field(default_factory=list)
+    matched_sets: int | None = None  # with both outcomes; the likelihood is then conditional
 
     def statistics(self, n: float, sampled: bool = False) -> dict[str, float]:
         """Information criteria need unshrunken parameters, observed rows, and counting weights."""
         fitted, null = self.log_likelihood, self.null_log_likelihood
-        cox_snell = -math.expm1(min(2 * (null - fitted) / n, 700))
         figures = {"log_likelihood": fitted, "deviance": -2 * fitted, "null_deviance": -2 * null}
         if self.strength is None and not sampled and self.imputation is None:
             figures["aic"] = 2 * self.parameters - 2 * fitted
             figures["bic"] = math.log(n) * self.parameters - 2 * fitted
-        return figures | {
-            "mcfadden_r2": 1 - fitted / null,
-            "cox_snell_r2": cox_snell,
-            "nagelkerke_r2": cox_snell / -math.expm1(2 * null / n),
-        }
+        return figures | pseudo_r2(fitted, null, n)
 
     def check(self, blueprint: Blueprint, classes: int) -> None:
         LedgerModel.check(self, blueprint, classes)

@@ -1,7 +1,7 @@
 """The fits to several imputed tables, as one fit whose inference follows Rubin's rules."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -83,6 +83,13 @@ class PooledFit(Fit):
             tables = [fit.problem.training.only(column) for fit in self.fits]
             how = (self.settings, self.order, self.estimate.method)
             return PooledFit.of_tables(self.incomplete.only(column), tables, *how)
+
+    def among(self, columns: Collection[str]) -> Fit:
+        with recording():
+            tables = [fit.problem.training.only(*columns) for fit in self.fits]
+            return PooledFit.of_tables(
+                self.incomplete.only(*columns), tables, self.settings, self.order
+            )
 
     def pooled_test(self, test: Callable[[Fit], ChiSquared | None]) -> ChiSquared | None:
         found = [outcome for fit in self.fits if (outcome := test(fit))]

@@ -93,7 +93,7 @@ class Settings:
                 "gradient descent.",
                 result=asked_as or table,
             )
-        if table in ("vif", "odds_ratio_table") and self.penalised:
+        if table in ("vif", "odds_ratio_table", "risks") and self.penalised:
             raise NeedsCovariance(result=asked_as or table)
 
     @property

@@ -1,5 +1,6 @@
 """What was done to get a table of odds ratios, kept once the rows are gone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from karar.models.logistic.fit import Fit
 from karar.models.logistic.inference.cases import case_counts
 from karar.models.logistic.model import LevelSpread, Method
 from karar.models.logistic.settings import Settings
+from karar.models.logistic.tables.goodness import Goodness
 from karar.models.logistic.tables.odds_ratio_table import Choices
 from karar.models.logistic.tables.two_values import two_valued
 from karar.passes.cohort import Cohort
@@ -38,10 +40,21 @@ class FitAccount:
     extrapolated: list[str]  # the columns that are stated at a value outside their range
     spreads: list[LevelSpread]
     two_valued: list[str]
+    crude_only: dict[str, Blueprint]  # the columns that the model lacks, each with its own
+    p_remove: float | None  # of a backward selection
+    goodness: Goodness
+    matched_sets: int | None
 
     @classmethod
     def of(
-        cls, fit: Fit, whole: Training, record: Record[Any], data: Dataset, choices: Choices
+        cls,
+        fit: Fit,
+        whole: Training,
+        record: Record[Any],
+        data: Dataset,
+        choices: Choices,
+        crude_only: Sequence[Blueprint],
+        p_remove: float | None,
     ) -> "FitAccount":
         """`whole` still has the incomplete rows, unless the model was told to drop them."""
         used, given = (case_counts(t).weights for t in (fit.observed, whole))
@@ -73,11 +86,23 @@ class FitAccount:
             extrapolated,
             fit.spreads,
             list(two_valued(fit.observed)),
+            {
+                c.name: one
+                for one in crude_only
+                for c in one.inputs
+                if c.name not in one.random_intercepts
+            },
+            p_remove,
+            Goodness.of(fit),
+            fit.matched_sets,
         )
 
     @property
     def blueprint(self) -> Blueprint:
         return self.record.blueprint
+
+    def blueprint_of(self, column: str) -> Blueprint:
+        return self.crude_only.get(column, self.blueprint)
 
     @property
     def target(self) -> Target:

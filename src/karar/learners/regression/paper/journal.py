@@ -10,9 +10,10 @@ import polars as pl
 
 from karar.columns.units import DATE
 from karar.learners.regression.paper.analysis import FitAccount
+from karar.learners.regression.summary import selection_caveat
 from karar.messages import say
 from karar.messages.document import Grid, Group, Indented
-from karar.messages.figures import figure, p_value
+from karar.messages.figures import chi_squared, figure, p_value
 from karar.messages.journal import Footnotes, p_relation, ratio_estimate
 from karar.messages.wording import number
 from karar.models.logistic.tables.odds_ratios import worded
@@ -32,16 +33,19 @@ def outline(table: pl.DataFrame, analysis: FitAccount) -> Iterator[tuple[str, Ro
         brant = {"brant_p_value": first.get("brant_p_value")}
         joint = {"joint": True, **_p_values(first, "column")}
         counts = {name: first.get(name) for name in ("events", "rows")}
-        is_number = any(number.name == column for number in analysis.blueprint.input_numbers)
+        blueprint = analysis.blueprint_of(column)
+        kind = "crude" if column in analysis.crude_only else "adjusted"
+        is_number = any(number.name == column for number in blueprint.input_numbers)
         if first.get("lower") is not None:
-            is_date = analysis.blueprint.codebook[column].unit == DATE
+            is_date = blueprint.codebook[column].unit == DATE
             rows, is_number = [*_value_rows(first, is_date), *later], False
         if len(rows) == 1 and "class" not in first:
             yield Group(first["label"]), first
         else:
-            slopes = sum(row["adjusted_low"] is not None for row in rows)
+            slopes = sum(row[f"{kind}_low"] is not None for row in rows)
             heading = brant | (joint if slopes > 1 or "class" in first else {})
-            yield Group(analysis.blueprint.label(column)), heading | (counts if is_number else {})
+            own_cases = {"rows": first["n"]} if column in analysis.crude_only else {}
+            yield Group(blueprint.label(column)), heading | (counts if is_number else own_cases)
             for row in rows:
                 repeated = is_number and row["rows"] == first["rows"]
                 hidden = dict.fromkeys([*brant, *(counts if repeated else ())])
@@ -61,7 +65,7 @@ def _value_rows(row: Row, is_date: bool) -> list[Row]:
     blank = dict.fromkeys(row)
     lower = blank | {"level": low, "rows": row["lower_rows"], "events": row.get("lower_events")}
     if row["level"] is None and math.isclose(ends[1] - ends[0], 1):
-        return [lower | {"crude": 1, "adjusted": 1}, row | {"level": high}]
+        return [lower | {"crude": 1, "adjusted": row["adjusted"] and 1}, row | {"level": high}]
     higher = blank | {"level": high, "rows": row["rows"], "events": row.get("events")}
     return [lower, higher, row | {"rows": None, "events": None}]
 
@@ -117,14 +121,41 @@ def _grid(title: str, table: pl.DataFrame, analysis: FitAccount) -> Grid:
         header, spans = [*header, say("p")], [*spans, ("Brant", 1)]
     key = " ".join(_key(table, analysis, has_brant))
     return Grid(
-        title, header, rows, footnotes=[key, *footnotes.lines(), *analysis.cautions], spans=spans
+        title,
+        header,
+        rows,
+        footnotes=[_fit_line(analysis), key, *footnotes.lines(), *analysis.cautions],
+        spans=spans,
     )
+
+
+def _fit_line(analysis: FitAccount) -> str:
+    (r2, test), parts = analysis.goodness, [say("n = {n}", n=sum(analysis.counts))]
+    if analysis.is_binary:
+        parts.append(say("events: {count}", count=analysis.counts[analysis.target.event or 0]))
+    if analysis.matched_sets:
+        parts.append(say("sets with both outcomes: {count}", count=analysis.matched_sets))
+    if test:
+        parts.append(f"Hosmer–Lemeshow {chi_squared(test.statistic, test.df, test.p_value)}")
+    if r2 is not None:
+        parts.append(say("Nagelkerke's R² = {value:.3f}", value=r2))
+    return say("Adjusted model: {figures}.", figures="; ".join(parts))
 
 
 def _key(table: pl.DataFrame, analysis: FitAccount, has_brant: bool) -> Iterator[str]:
     yield say("OR: odds ratio. CI: confidence interval.")
-    yield say("Adjusted ratios come from one model with all the variables shown.")
+    if analysis.crude_only:
+        yield say(
+            "Adjusted ratios come from one model with the variables that have one. Each other "
+            "variable uses all the cases in which it is known."
+        )
+    else:
+        yield say("Adjusted ratios come from one model with all the variables shown.")
     yield sample_statement(analysis)
+    if analysis.p_remove is not None:
+        yield selection_caveat()
+    if analysis.matched_sets:
+        yield say("Ratios are conditional on the matched sets.")
     if "fmi" in table.columns:
         yield say("Counts are of observed values. FMI: fraction of missing information.")
     if "class" in table.columns:

@@ -27,7 +27,14 @@ def methods(table: pl.DataFrame, analysis: FitAccount) -> Prose:
 
 def _model(table: pl.DataFrame, analysis: FitAccount) -> Iterator[str]:
     target, label, outcome = analysis.target, analysis.blueprint.label, analysis.outcome
-    if analysis.is_binary:
+    if strata := analysis.blueprint.strata:
+        yield say(
+            "The outcome, {outcome}, was analysed by conditional logistic regression within the "
+            "matched sets of {column}.",
+            outcome=outcome,
+            column=strata,
+        )
+    elif analysis.is_binary:
         yield say("The outcome, {outcome}, was analysed by logistic regression.", outcome=outcome)
     elif analysis.order:
         yield say(
@@ -40,12 +47,23 @@ def _model(table: pl.DataFrame, analysis: FitAccount) -> Iterator[str]:
             outcome=outcome,
             reference=target.names[target.reference],
         )
-    shown = table["column"].unique(maintain_order=True).to_list()
+    shown = [name for name in dict.fromkeys(table["column"]) if name not in analysis.crude_only]
     if shown:
         yield say(
             "Crude odds ratios come from a model for each variable, and adjusted ones from one "
             "model with {variables}.",
             variables=in_full([*map(label, shown)]),
+        )
+    if analysis.p_remove is not None:
+        yield say(
+            "Its variables were chosen by backward selection, which removed the least significant "
+            "until none had p > {limit}.",
+            limit=analysis.p_remove,
+        )
+    if others := [one.label(name) for name, one in analysis.crude_only.items()]:
+        yield say(
+            "For {variables}, only crude odds ratios are given, from all the available cases.",
+            variables=in_full(others),
         )
     for spread in analysis.spreads:
         yield say(
@@ -148,6 +166,8 @@ def _tests(table: pl.DataFrame, analysis: FitAccount) -> Iterator[str]:
         yield say("P-values are two-sided, from penalised likelihood-ratio tests.")
     else:
         yield say("P-values are two-sided, from Wald tests.")
+    if analysis.goodness.hosmer_lemeshow:
+        yield say("Fit was checked by Hosmer and Lemeshow's test.")
     if "brant_p_value" in table.columns and table["brant_p_value"].count():
         yield say("Proportional odds were checked by Brant's test.")
         if "fmi" in table.columns:

@@ -1,6 +1,6 @@
 """What `odds_ratios` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,7 @@ from karar.models.logistic.tables.odds_ratio_table import (
     Choices,
     Ratios,
     chosen_comparisons,
+    crude_rows,
     odds_ratio_table,
     reported_fit,
 )
@@ -46,14 +47,24 @@ class OddsRatios(Summarised):
     curves: dict[str, pl.DataFrame]  # value, odds_ratio, low and high, for each curved column
     references: dict[str, OddsComparison]  # what each curve is measured against
     analysis: FitAccount
-    ratios: Ratios
+    ratios: list[Ratios]  # the model's, and then those of each column that is only crude
 
     @classmethod
-    def of(cls, fit: Fit, record: Record[Any], data: Dataset, choices: Choices) -> "OddsRatios":
+    def of(
+        cls,
+        fit: Fit,
+        record: Record[Any],
+        data: Dataset,
+        choices: Choices,
+        crude: Sequence[Fit] = (),
+        p_remove: float | None = None,
+    ) -> "OddsRatios":
         training = fit.observed
         blueprint, fit = training.blueprint, reported_fit(fit)
         orders = {
-            c.name: declared_order(training, data, c.name) for c in blueprint.input_categories
+            category.name: declared_order(one, data, category.name)
+            for one in (training, *(other.observed for other in crude))
+            for category in one.blueprint.input_categories
         }
         choices = Choices(choices.per, choices.at, orders)
         comparisons, slopes = chosen_comparisons(fit, choices), slopes_of(fit)
@@ -63,14 +74,19 @@ class OddsRatios(Summarised):
             if is_curved(blueprint, compared.column):
                 references.setdefault(compared.column, compared)
         curves = {n: odds_ratio_curve(blueprint, slopes, classes, c) for n, c in references.items()}
-        ratios = Ratios.of(fit, comparisons, choices)
-        table = odds_ratio_table(fit, comparisons, ratios)
-        analysis = FitAccount.of(fit, training, record, data, choices)
+        ratios = [Ratios.of(fit, comparisons, choices)]
+        table = odds_ratio_table(fit, comparisons, ratios[0])
+        for other in crude:
+            ratios.append(Ratios.of(other, own := chosen_comparisons(other, choices), choices))
+            rows = crude_rows(odds_ratio_table(other, own, ratios[-1]))
+            table = pl.concat([table, rows], how="diagonal")
+        others = [other.observed.blueprint for other in crude]
+        analysis = FitAccount.of(fit, training, record, data, choices, others, p_remove)
         return cls(table, curves, references, analysis, ratios)
 
     def worded_table(self) -> pl.DataFrame:
         """`table`, with its labels in the present language rather than the one it was made in."""
-        rows = list(self.ratios.rows({}, {}))
+        rows = [row for ratios in self.ratios for row in ratios.rows({}, {})]
         return self.table.with_columns(
             pl.Series(name, [row[name] for row in rows], pl.String) for name in ("label", "level")
         )
@@ -102,17 +118,17 @@ class OddsRatios(Summarised):
         return [*grids, methods(self.table, self.analysis), *pictures]
 
 
-def checked_choices(blueprint: Blueprint, per: Any, at: Any) -> Choices:
+def checked_choices(blueprints: Sequence[Blueprint], per: Any, at: Any) -> Choices:
     if not all(isinstance(given, Mapping | None) for given in (per, at)):
         raise KararError(
             "per and at take dicts, such as per={{'age': 10}} and at={{'age': [25, 35]}}."
         )
-    names, numbers = (
-        [c.name for c in some] for some in (blueprint.inputs, blueprint.input_numbers)
-    )
-    units = {find_column(name, names): value for name, value in (per or {}).items()}
+    owners = {column.name: one for one in reversed(blueprints) for column in one.inputs}
+    numbers = [number.name for one in blueprints for number in one.input_numbers]
+    units = {find_column(name, owners): value for name, value in (per or {}).items()}
     values: dict[str, list[Any]] = {}
     for name, given in (at or {}).items():
+        blueprint = owners[find_column(name, owners)]
         cells = [checked_cells(blueprint, {name: value}) for value in listed(given)]
         values |= {
             column: [*dict.fromkeys(c[column] for c in cells)] for c in cells for column in c
@@ -121,6 +137,7 @@ def checked_choices(blueprint: Blueprint, per: Any, at: Any) -> Choices:
         check_positive(option("per"), step)
         if name not in numbers:
             raise KararError("`per=` is for numbers, and {column!r} is not one.", column=name)
+        blueprint = owners[name]
         is_slope = name in compound_columns(blueprint) and not is_curved(blueprint, name)
         if len(values.get(name, [])) > 1 and not (is_slope and modifiers(blueprint, name)):
             raise KararError(

@@ -17,6 +17,7 @@ from karar.models.logistic.likelihoods.multinomial import Multinomial
 from karar.models.logistic.solvers.coordinates import Coordinates, independent, standardised
 from karar.models.logistic.solvers.head_start import Subsample, draw_sample, head_start
 from karar.models.logistic.solvers.many_levels import MANY_PARAMETERS, LevelSplit, ManyLevels
+from karar.models.logistic.solvers.matching import conditioned
 from karar.models.logistic.solvers.newton import MAX_STEPS, Solution, is_costly, newton
 from karar.models.logistic.solvers.objective import Objective, Penalty
 from karar.models.logistic.solvers.penalties import ElasticNet
@@ -59,6 +60,10 @@ class Problem:
         scores = 1 if order else len(target.classes) - 1
         if not penalised:
             _refuse_too_many(len(coordinates), scores, training.statistics.rows)
+        if training.blueprint.strata:
+            return cls(
+                training, *conditioned(training, coordinates, 1 - (target.event or 0)), None, False
+            )
         sample = None if training.blueprint.texts else draw_sample(fixed, coordinates)
         if not penalised:
             coordinates = independent(coordinates, sample.rows if sample else None, rotate)
@@ -87,7 +92,7 @@ class Problem:
         """The objective in the form whose Newton steps cost least."""
         objective, likelihood = self.objective, self.likelihood
         suits = not self.penalised and len(self.null) > MANY_PARAMETERS and not is_costly(objective)
-        if suits and isinstance(likelihood, Multinomial):
+        if suits and type(likelihood) is Multinomial:
             layout = LevelSplit.of(likelihood, self.coordinates)
             return ManyLevels(**vars(objective), layout=layout) if layout else objective
         return objective

@@ -13,7 +13,9 @@ from karar.encoding.blueprint import Blueprint
 from karar.encoding.columns import Category
 from karar.messages import KararError
 from karar.messages.logistic import NeedsCovariance, NeedsPlainTerms
+from karar.messages.options import DoesNotApply
 from karar.messages.progress import tracked
+from karar.messages.wording import option
 from karar.models import rubin
 from karar.models.contrast import Contrast, Imputed, chi_squared_tail, wald
 from karar.models.design import sandwiched
@@ -106,6 +108,8 @@ def marginal_effects(fit: Fit) -> pl.DataFrame:
     """
     if random := fit.problem.training.blueprint.random_intercepts:
         raise NeedsPlainTerms(result="marginal_effects", column=random[0])
+    if fit.matched_sets:
+        raise DoesNotApply(option=option("marginal_effects"), setting=option("strata"))
     if isinstance(fit, PooledFit):
         return _pooled_effects(fit)
     problem, target = fit.problem, fit.problem.training.classes
@@ -113,7 +117,7 @@ def marginal_effects(fit: Fit) -> pl.DataFrame:
     # The user's own numbers are changed here, so the slots must be the unrotated ones.
     likelihood = problem.likelihood.on(problem.design.slots)
     basis = likelihood.spread(problem.design.contrasts @ problem.coordinates.to_terms)
-    totals = partial(_proba_totals, likelihood, basis @ theta, problem.design.blueprint)
+    totals = partial(proba_totals, likelihood, basis @ theta, problem.design.blueprint)
     shown = [target.event] if len(target.classes) == 2 else fit.order or range(len(target.classes))
     rows = []
     for term, high, low, divisor in _contrasts(fit):
@@ -131,12 +135,12 @@ def marginal_effects(fit: Fit) -> pl.DataFrame:
         ]
     schema = {"class": pl.String, "term": pl.String, "effect": pl.Float64, "std_err": pl.Float64}
     frame = pl.DataFrame(rows, schema, orient="row")
-    figures = wald(frame["effect"].to_numpy(), frame["std_err"].to_numpy(), _effects_df(fit))
+    figures = wald(frame["effect"].to_numpy(), frame["std_err"].to_numpy(), effects_df(fit))
     frame = frame.hstack(list(map(pl.Series, ("p_value", "ci_low", "ci_high"), figures)))
     return frame.fill_nan(None)
 
 
-def _effects_df(fit: Fit) -> float | None:
+def effects_df(fit: Fit) -> float | None:
     """An effect's error shrinks as a risk nears 0, so z rejects 11% of true nulls on 40 rows."""
     events, df = effective_events(fit.problem.training, fit.order), fit.uncertainty.df
     if events >= FEW_EVENTS:
@@ -188,7 +192,7 @@ def _contrasts(fit: Fit) -> Iterator[tuple[str, Change, Change, float]]:
                 )
 
 
-def _proba_totals(
+def proba_totals(
     likelihood: Likelihood, beta: Floats, blueprint: Blueprint, change: Change, block: Block
 ) -> Floats:
     """For each class, Σ w p on the changed rows, and then its gradient."""

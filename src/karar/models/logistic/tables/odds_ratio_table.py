@@ -151,6 +151,12 @@ def odds_ratio_table(fit: Fit, comparisons: list[OddsComparison], adjusted: Rati
     return _frame(fit, list(adjusted.rows(crude, tests)))
 
 
+def crude_rows(table: pl.DataFrame) -> pl.DataFrame:
+    """A column's own table, to stand below that of a model which lacks it."""
+    adjusted = ("adjusted", "column_p", "nonlinear_p", "interaction_p", "brant")
+    return table[[name for name in table.columns if not name.startswith(adjusted)]]
+
+
 def _per(line: OddsRatioLine, units: float) -> OddsRatioLine:
     """A slope and the ends of its interval, Wald's or profile, scale with the unit."""
     if units == 1:
