@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 MYSQL ?= $(VENV)/mysql
 
-.PHONY: demo test test-app test-pmml test-engines lint benchmark simulate
+.PHONY: demo test test-app test-pmml test-engines windows test-windows test-wine lint benchmark simulate
 
 demo: $(VENV)/.karar
 	mkdir -p build
@@ -30,6 +30,18 @@ test-engines: $(VENV)/.engines $(MYSQL)/bin/mysqld
 $(MYSQL)/bin/mysqld:
 	micromamba create --quiet --yes --prefix $(abspath $(MYSQL)) -c conda-forge mysql-server mysql-client
 
+# dist/karar-*-setup.exe and a portable zip. docs/reference/platforms.md lists the tools that they need.
+windows: $(VENV)/.windows
+	$(BIN)/python windows/build.py
+
+# Install that file under Wine, use it, and uninstall it.
+test-windows: $(VENV)/.windows
+	$(BIN)/python windows/check.py
+
+# The whole test suite on the Python that it installs. ONLY holds arguments for pytest.
+test-wine: $(VENV)/.windows
+	$(BIN)/python windows/suite.py $(ONLY)
+
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -50,6 +62,6 @@ $(VENV)/.karar: pyproject.toml
 	touch $@
 
 # One stamp for each dependency group of pyproject.toml.
-$(VENV)/.test $(VENV)/.pmml $(VENV)/.engines $(VENV)/.lint $(VENV)/.benchmark: $(VENV)/.%: $(VENV)/.karar
+$(VENV)/.test $(VENV)/.pmml $(VENV)/.engines $(VENV)/.lint $(VENV)/.benchmark $(VENV)/.windows: $(VENV)/.%: $(VENV)/.karar
 	$(BIN)/pip install --quiet --editable '.[dask]' --group $*
 	touch $@

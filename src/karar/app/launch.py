@@ -113,7 +113,8 @@ def _open(shelf: Shelf, address: str) -> None:
     _write_privately(
         page, f'<meta http-equiv="refresh" content="0;url={link}"><a href="{link}">karar</a>'
     )
-    webbrowser.open(page.as_uri())
+    # Windows' shell misreads the escaped letters of a name such as Şule in a file's address.
+    webbrowser.open(str(page) if os.name == "nt" else page.as_uri())
 
 
 def _write_privately(path: Path, text: str) -> None:
