@@ -10,10 +10,10 @@ from types import SimpleNamespace
 
 import docx
 import psutil
-from build import DIST, INSTALLER
 from playwright.sync_api import sync_playwright
 from wine import ROOT, Wine, windows_path
 
+from build import DIST, INSTALLER
 from karar.version import __version__
 
 sys.path.append(str(ROOT / "tests"))
@@ -46,6 +46,7 @@ class Computer:
             self.local / "karar" / "karar.log",
         )
         # Wine hands a page to the desktop's browser, which here only notes it down.
+        wine.run("reg", "add", "HKCR\\.html", "/ve", "/d", "htmlfile")
         self.opened, opener = wine.prefix / "opened", wine.prefix / "bin" / "xdg-open"
         opener.parent.mkdir()
         opener.write_text(f'#!/bin/sh\necho "$1" >"{self.opened}"\n')
@@ -130,7 +131,7 @@ def check(computer, browser, downloads):
     assert not any(wine.home.glob("AppData/Local/numba*"))
     passed("the command works; no kernel, bytecode or list of fonts was made")
 
-    [study] = wine.home.rglob("study.toml")
+    [study] = wine.home.glob("Documents/karar/*/study.toml")
     saved = study.read_bytes()
     computer.launch()
     wine.run(INSTALLER, "/S")

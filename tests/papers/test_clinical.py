@@ -69,6 +69,7 @@ def test_a_crude_row_has_its_own_cases(clinical, german, cli, tmp_path):
     known = pl.when(pl.int_range(1000) >= 200).then("installment_rate")
     german.with_columns(installment_rate=known).write_csv(file := tmp_path / "gaps.csv")
     words = ["fit", file, "--target", "risk", "--features", "age", "--missing", "drop"]
+    words += ["--exclude", "housing"]
     words += ["--crude", "installment_rate,housing", "--per", "installment_rate=2"]
     age, rate, *homes = json.loads(cli(*words, "--json").stdout)["odds_ratio_table"]
     assert (age["n"], rate["n"], len(homes), rate["adjusted"]) == (1000, 800, 3, None)
@@ -229,3 +230,23 @@ def test_a_follow_up_time_among_the_predictors_draws_a_question(time, target, cl
     table = pl.DataFrame({time: rng.exponential(20, 80), target: rng.choice(classes, 80)})
     notes = karar.Logistic().fit(table, target).notes_
     assert any(isinstance(note, FollowUpTime) for note in notes) is is_asked
+
+
+def test_a_trial_goes_to_word_and_a_subgroup_without_events_has_no_ratio(german, cli, tmp_path):
+    site = pl.when((pl.int_range(1000) < 30) & (pl.col("risk") == "good")).then(pl.lit("small"))
+    table = german.select("risk", "telephone", site=site.otherwise(pl.lit("large")))
+    table.write_csv(file := tmp_path / "trial.csv")
+    words = ["fit", file, "--target", "risk", "--risk-ratio", "telephone", "--subgroups", "site"]
+    assert cli(*words, "--odds-ratio-file", tmp_path / "t.docx").exit_code == 0
+    overall, subgroups = docx.Document(tmp_path / "t.docx").tables
+    assert "NNT" in [cell.text for cell in overall.rows[0].cells]
+    small, large = ([cell.text for cell in row.cells] for row in subgroups.rows[-2:])
+    assert any(map(str.isdigit, large[3])) and not any(map(str.isdigit, small[3]))
+
+
+def test_a_wide_table_turns_the_page_that_its_flow_of_rows_is_on(examples, tmp_path):
+    karar.describe(karar.read(examples / "penguins.csv"), "island").summary().save(
+        tmp_path / "t.docx"
+    )
+    first = docx.Document(tmp_path / "t.docx").sections[0]
+    assert first.page_width > first.page_height

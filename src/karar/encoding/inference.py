@@ -134,7 +134,7 @@ def named_codes(survey: Survey, book: Codebook) -> dict[str, Entry]:
         and are_named_codes(name, found)
         and not numbers_the_rows(name, found)
     ]
-    for name in names:
+    for name in (name for name in names if not book[name].recode):
         note(CodesRead(column=name))
     return dict.fromkeys(names, Entry(kind="category"))
 

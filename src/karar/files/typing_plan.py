@@ -196,7 +196,8 @@ class _TextColumn:
             case InferredType.SPOILED_NUMBERS:
                 raise StrayWords(column=self.name, words=self._strays())
             case InferredType.NAMED_CODES:
-                note(CodesRead(column=self.name))
+                if not self.stated.recode:  # Whoever labels codes knows them for codes.
+                    note(CodesRead(column=self.name))
                 return self._labels(words_missing=True)
             case InferredType.NUMBERS if self._is_identifier_in_floats():
                 return self._numbers().cast(pl.Int64)

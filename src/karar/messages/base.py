@@ -1,5 +1,7 @@
 """Notes and errors are classes with fields, so they can be caught, stored and translated."""
 
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -77,11 +79,19 @@ class Note(Message, UserWarning):
 _recorded: ContextVar[list[Note] | None] = ContextVar("recorded", default=None)
 
 
+def _callers_level() -> int:
+    """A warning should point at the user's line, however deep in karar it arose."""
+    for level, (frame, _) in enumerate(traceback.walk_stack(sys._getframe(1)), 1):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in ("karar", "contextlib"):
+            return level
+    return 1
+
+
 def note(message: Note) -> None:
     """Hand a note to the innermost `recording`, or else issue it as a warning."""
     recorded = _recorded.get()
     if recorded is None:
-        warnings.warn(message, stacklevel=4)
+        warnings.warn(message, stacklevel=_callers_level())
     elif message not in recorded:
         recorded.append(message)
 

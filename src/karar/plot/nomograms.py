@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from karar.explanations.nomogram import WIDEST, Nomogram, PointScale
 from karar.messages import KararError, say
+from karar.messages.journal import outcome_name
 from karar.messages.wording import number
 from karar.plot import style
 from karar.plot.kinds import check_can_draw
@@ -46,9 +47,12 @@ def nomogram(model: Any, *, ax: Axes | None = None) -> Axes:
         for x, p in zip(places, RISKS, strict=True)
     ]
     lines.append((say("Total points"), _even(found.most_points, shrink), False))
-    event = model.target.names[model.target.event or 0]
+    target = model.target
+    event = outcome_name(
+        target.name and model.fitted.blueprint.label(target.name), target.names[target.event or 0]
+    )
     lines.append(
-        (say("Risk of {event!r}", event=event), [m for m in risks if 0 <= m[0] <= WIDEST], False)
+        (say("Risk of {outcome}", outcome=event), [m for m in risks if 0 <= m[0] <= WIDEST], False)
     )
     ax = style.canvas(ax)
     for y, (_, marks, is_level) in enumerate(lines):

@@ -35,6 +35,7 @@ def write(content: Content, path: Path) -> None:
         match chapter.sections:
             case [Prose("") as flow, Grid("") as table, *rest] if not chapter.title:
                 manuscript.headings.clear()
+                manuscript.turn_for(table)
                 table = replace(table, title=content.title)
                 chapter = replace(chapter, sections=[flow, table, *rest])
             case [Grid("") as table, *rest]:  # It takes its caption from the heading.
@@ -85,8 +86,7 @@ class _Manuscript:
         is_remark = isinstance(section, Prose) and not section.title and not self.headings
         room = self.room
         if not is_remark:
-            is_wide = isinstance(section, Grid) and sum(least_widths(section)) > UPRIGHT
-            self._turn_page(TURNED if is_wide else UPRIGHT)
+            self.turn_for(section)
         if isinstance(section, Facts | Prose):
             self.headings.append((section.title, f"Heading {self.level + 1}"))
         for text, style in self.headings:
@@ -114,7 +114,9 @@ class _Manuscript:
             case Picture():
                 self._picture(section)
 
-    def _turn_page(self, room: float) -> None:
+    def turn_for(self, section: Section) -> None:
+        is_wide = isinstance(section, Grid) and sum(least_widths(section)) > UPRIGHT
+        room = TURNED if is_wide else UPRIGHT
         if room == self.room:
             return
         page = self.document.sections[0] if self.is_empty else self.document.add_section()

@@ -53,7 +53,9 @@ class FitModel(
         from karar.analyses.parts.training_table import training_table
         from karar.learners.kept_fit import keeping_the_fit
 
-        read = training_table(self, self, streams=self._can_stream)
+        # A crude row's column is read, and is left out of the model in any case.
+        columns = replace(self, exclude=[n for n in self.exclude if n not in self.crude])
+        read = training_table(columns, columns, streams=self._can_stream)
         model = self.learner(self.terms(read.frame.columns, read.text))
         self.check_tables_of(model, self.model)
         labels, added = (read.kept[self.target], read.weights), Additions()

@@ -1,6 +1,6 @@
 """The further tables of a regression: a paper's odds ratios, contrasts and diagnostics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from karar.analyses.options import Options
 from karar.analyses.parts.additions import Additions, TrainingRows
 from karar.messages import say
-from karar.messages.document import Picture, Plot, Prose
+from karar.messages.document import Document, Picture, Plot, Prose
 from karar.messages.options import DoesNotApply, NeedsOption
 from karar.messages.wording import option
 from karar.options import text_forms as forms
@@ -35,7 +35,7 @@ def _beside(purpose: str) -> Any:
 class RegressionTables(Options):
     odds_ratio_table: bool = _table("Add crude and adjusted odds ratios.")
     odds_ratio_file: str | None = parameter(
-        "Write that table to .docx, .xlsx or .html, or its figures to .csv.",
+        "Write that table, or a trial's, to .docx, .xlsx or .html, or its figures to .csv.",
         "FILE",
         Topic.REGRESSION_TABLES,
         file=FileRole.OUTPUT,
@@ -79,7 +79,7 @@ class RegressionTables(Options):
             self.per
             or self.crude
             or (self.at and not self.contrast)
-            or self.odds_ratio_file is not None
+            or (self.odds_ratio_file is not None and not self.risk_ratio)
         )
         asked = {
             "lr_tests": self.lr_tests,
@@ -121,7 +121,7 @@ class RegressionTables(Options):
             ratios = model.odds_ratios(
                 *rows, per=self.per or {}, at=self._values(model), crude=self.crude
             )
-            self._write(run, ratios, form)
+            self._write(run, ratios.summary, ratios.cautioned_table, form)
             added.add({wanted.pop(): ratios.table}, ratios.sections())
             added.lead_with(ratios.summary)
         if "risks" in wanted:
@@ -130,6 +130,7 @@ class RegressionTables(Options):
             added.add({"risks": risks.table}, risks.sections())
             if added.table is None:
                 added.lead_with(risks.summary)
+                self._write(run, risks.summary, lambda: risks.table, form)
         for name in (name for name in wanted if name not in ("risks", "nomogram")):
             if name == "boundary":
                 found = model.boundary()
@@ -149,15 +150,21 @@ class RegressionTables(Options):
             drawn = Picture(say("Nomogram"), Plot.NOMOGRAM, [model], remark=remark, wide=True)
             added.add({}, [drawn])
 
-    def _write(self, run: "Run", ratios: Any, form: "Form") -> None:
+    def _write(
+        self,
+        run: "Run",
+        summary: Callable[[], Document],
+        table: Callable[[], "pl.DataFrame"],
+        form: "Form",
+    ) -> None:
         from karar.files.writing import write
 
         if (path := self.odds_ratio_file) is None:
             return
         if self._is_for_a_journal:
-            ratios.summary().with_notes(run.notes).save(path)
+            summary().with_notes(run.notes).save(path)
         else:
-            write([ratios.cautioned_table()], path, like=form)
+            write([table()], path, like=form)
         run.caller.tell_saved(say("Wrote the table to {path!r}.", path=path), path)
 
     def _contrasts(self, model: Any) -> "pl.DataFrame":

@@ -18,7 +18,7 @@ def methods(table: pl.DataFrame, analysis: FitAccount) -> Prose:
     sentences = [
         *_model(table, analysis),
         *_cases(analysis),
-        *_terms(analysis),
+        *_terms(analysis, {*table["column"]}),
         *_estimation(analysis),
         *_tests(table, analysis),
     ]
@@ -101,7 +101,7 @@ def _cases(analysis: FitAccount) -> Iterator[str]:
         yield imputed
 
 
-def _terms(analysis: FitAccount) -> Iterator[str]:
+def _terms(analysis: FitAccount, shown: set[str]) -> Iterator[str]:
     blueprint, label = analysis.blueprint, analysis.blueprint.label
     features, numbers = compound_features(blueprint), [n.name for n in blueprint.input_numbers]
     for name in numbers:
@@ -120,7 +120,7 @@ def _terms(analysis: FitAccount) -> Iterator[str]:
             )
     for names in dict.fromkeys(f.columns for f in features if isinstance(f, Radial)):
         yield say("Radial basis functions were used for {columns}.", columns=[*map(label, names)])
-    numbers = [name for name in numbers if name not in analysis.two_valued]
+    numbers = [name for name in numbers if name in shown and name not in analysis.two_valued]
     if linear := [label(name) for name in numbers if not is_curved(blueprint, name)]:
         yield say("The log-odds were taken as linear in {columns}.", columns=in_full(linear))
     products = (f.columns for f in features if len(f.columns) > 1 and not isinstance(f, Radial))

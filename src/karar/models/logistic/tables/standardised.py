@@ -37,7 +37,8 @@ def arm_rows(fit: Fit, arm: int, subgroup: Subgroup | None) -> list[dict[str, An
     for k, (cases, events) in enumerate(counts.T.tolist()):
         row: dict[str, Any] = {"rows": round(cases), "events": round(events)}
         row |= _with_ends("risk", expit(logits[k])) if cases else {}
-        if k and cases and counts[0, 0]:
+        # With no event in either arm, a ratio would be the penalty's alone.
+        if k and cases and counts[0, 0] and events + counts[1, 0]:
             row |= _with_ends("risk_ratio", np.exp(logs[k]))
             row |= _with_ends("risk_difference", np.clip(differences[k], -1, 1))
             row |= _needed_to_treat(*differences[k]) | {"p_value": p_values[2 * len(logits) + k]}
