@@ -67,6 +67,23 @@ def write_loans(folder: Path) -> None:
     save_as_excel_does(loans[DEVELOPMENT:-APPLICANTS], "Sonraki Krediler", folder / "sonraki.csv")
     applicants = loans[-APPLICANTS:].drop("Durum")
     save_as_excel_does(applicants, "Yeni Başvurular", folder / "basvurular.csv")
+    quarter = next_quarter(loans[DEVELOPMENT:-APPLICANTS])
+    save_as_excel_does(quarter, "Sonraki Çeyrek (benzetim)", folder / "ceyrek.csv")
+
+
+def next_quarter(later: pl.DataFrame, monthly: int = 300) -> pl.DataFrame:
+    """Later loans drawn again, with a made-up old score. March is younger, and too new to judge."""
+    rng, months = np.random.default_rng(0), []
+    for month, tilt in (("Ocak", 0), ("Şubat", 0), ("Mart", 0.07)):
+        chances = np.exp(-tilt * later["Yaş"].to_numpy())
+        drawn = later[rng.choice(len(later), monthly, p=chances / chances.sum())]
+        months.append(drawn.with_columns(Ay=pl.lit(f"{month} 2025")))
+    old = 1400 - 6 * pl.col("Vade (Ay)") + 120 * (pl.col("Vadesiz Hesap") == "Hesabı yok")
+    return pl.concat(months).with_columns(
+        (1001 + pl.int_range(pl.len())).cast(pl.String).str.zfill(5).alias("Başvuru No"),
+        (old + rng.normal(0, 90, 3 * monthly)).round().cast(int).alias("Eski Skor"),
+        Durum=pl.when(pl.col("Ay") != "Mart 2025").then("Durum"),
+    )
 
 
 def save_as_excel_does(table: pl.DataFrame, title: str, path: Path) -> None:

@@ -32,6 +32,7 @@ MODELS = {
     "additive classes": (lambda: karar.Additive(pairs=[("owner", "branch")]), "grade"),
     "scorecard": (lambda: karar.Scorecard(threshold=0.2), "risk"),
     "graded scorecard": (lambda: karar.Scorecard(unseen="refer", grades=4), "risk"),
+    "floored scorecard": (lambda: karar.Scorecard(floor=0.25, threshold=0.4), "risk"),
     "scorecard of flags": (lambda: karar.Scorecard(cuts={"age": [30.1, 50]}), "flag"),
 }
 

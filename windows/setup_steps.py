@@ -1,6 +1,7 @@
 """What the installer leaves to the bundled Python: python setup_steps.py quit|add|remove"""
 
 import ctypes
+import os
 import sys
 import winreg
 from contextlib import suppress
@@ -8,24 +9,30 @@ from pathlib import Path
 
 import psutil
 
-HOME = Path(__file__).resolve().parents[1]
+HOME = Path(__file__).absolute().parents[1]
 _ALL_WINDOWS, _SETTING_CHANGED, _UNLESS_HUNG = 0xFFFF, 0x1A, 2
+_TERMINATE, _QUERY, _SYNCHRONIZE = 0x1, 0x1000, 0x100000
+_kernel = ctypes.windll.kernel32
 
 
 def end_running() -> None:
     """Its files cannot be replaced while it runs. A study is saved at every change."""
-    running = [
-        process
-        for process in psutil.process_iter(["exe"])
-        if process.pid != psutil.Process().pid
-        and (exe := Path(process.info["exe"] or "")).is_relative_to(HOME)
-        and exe.name in ("karar-app.exe", "karar.exe", "python.exe")
-    ]
-    # The launcher first, or it would report the end of its Python as a failure.
-    for process in sorted(running, key=lambda one: one.info["exe"].endswith("python.exe")):
-        with suppress(psutil.Error):
-            process.kill()
-            process.wait(10)
+    images = {pid: _image(pid) for pid in psutil.pids() if pid != os.getpid()}
+    # The launchers first, or they would report the end of their Python as a failure.
+    for program in ("karar-app.exe", "bin/karar.exe", "python/python.exe"):
+        for pid in (pid for pid, image in images.items() if image == HOME / program):
+            handle = _kernel.OpenProcess(_TERMINATE | _SYNCHRONIZE, False, pid)
+            _kernel.TerminateProcess(handle, 1)
+            _kernel.WaitForSingleObject(handle, 10_000)
+
+
+def _image(pid: int) -> Path:
+    """psutil asks by an undocumented call, which fails for some processes."""
+    name, size = ctypes.create_unicode_buffer(32_768), ctypes.c_ulong(32_768)
+    handle = _kernel.OpenProcess(_QUERY, False, pid)
+    _kernel.QueryFullProcessImageNameW(handle, 0, name, ctypes.byref(size))
+    _kernel.CloseHandle(handle)
+    return Path(name.value)
 
 
 def set_path(is_wanted: bool) -> None:

@@ -79,7 +79,7 @@ def test_scores_grades_flags_and_reason_codes(check, unseen, against):
     check(with_letters(karar.Scorecard, unseen=unseen, grades=4), rows, reasons_against=against)
 
 
-@pytest.mark.parametrize("name", ["scorecard", "scorecard of flags"])
+@pytest.mark.parametrize("name", ["scorecard", "floored scorecard", "scorecard of flags"])
 def test_awkward_names_and_labels(check, name):
     rows = applicants(150, 2).with_columns(pl.col(CITY).replace("two\nlines", "two lines"))
     check(fitted(name, True), rows, rows.with_columns(pl.col("owner").cast(str)))

@@ -245,7 +245,7 @@ def test_a_trial_goes_to_word_and_a_subgroup_without_events_has_no_ratio(german,
 
 
 def test_a_wide_table_turns_the_page_that_its_flow_of_rows_is_on(examples, tmp_path):
-    karar.describe(karar.read(examples / "penguins.csv"), "island").summary().save(
+    karar.describe(karar.read(examples / "german_credit.csv"), "employed_since").summary().save(
         tmp_path / "t.docx"
     )
     first = docx.Document(tmp_path / "t.docx").sections[0]

@@ -19,3 +19,6 @@ karar predict card.json examples/basvurular.csv --reasons 2 --reasons-against be
 karar sql card.json --table basvurular --dialect postgres --points --reasons 2 \
     --reasons-against best -o score.sql
 karar export card.json --reasons-against best -o card.pmml
+
+# %% monitor 10 11
+karar evaluate card.json examples/ceyrek.csv --period Ay --against "Eski Skor" --report quarter.docx

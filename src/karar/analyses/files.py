@@ -51,7 +51,7 @@ def shown_options(options: Options) -> dict[str, Any]:
     """As they were given, but without folders or the address of a cluster."""
     shown = dict(options.given)
     for name, value in shown.items():
-        if options.parameters()[name].file:
+        if options.parameters()[name].file and not options.names_column(name):
             many = isinstance(value, list | tuple)
             shown[name] = [*map(_without_folder, value)] if many else _without_folder(value)
     if "scheduler" in shown:

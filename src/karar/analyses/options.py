@@ -1,6 +1,7 @@
 """Typed options, made from text or from plain data."""
 
 import difflib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -71,9 +72,18 @@ class Options:
         one = self.parameters()[name]
         return self.settings.get(name) if one.of_learner else getattr(self, one.field)
 
+    def names_column(self, name: str) -> bool:
+        """Of an option that takes a model or a column. An earlier result is a kind of `str`."""
+        value = self.value(name)
+        return (
+            self.parameters()[name].column is not None
+            and type(value) is str
+            and not is_model_file(value)
+        )
+
     def files(self) -> Iterator[tuple[FileRole, str]]:
         for name, one in self.parameters().items():
-            if one.file:
+            if one.file and not self.names_column(name):
                 paths = as_list(self.value(name))
                 yield from ((one.file, path) for path in paths if isinstance(path, str))
 
@@ -84,6 +94,10 @@ class Options:
 
     def check(self) -> None:
         """Refuse what is wrong whatever the data, before any work."""
+
+
+def is_model_file(path: str) -> bool:
+    return path.lower().endswith(".json") or os.path.isfile(path)  # noqa: PTH113
 
 
 def unknown_key(key: str, known: Iterable[str]) -> KararError:

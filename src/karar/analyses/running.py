@@ -49,7 +49,11 @@ class Run:
     def keep(self, model: Any, path: str | None) -> None:
         """Record a new model's origin, and save it if there is a path."""
         if path is not None or self.caller.hands_out_models:
-            model.record_ = structs.replace(model.fitted, origin=self.origin)
+            # A model that was changed still stands on the files that it was fitted on.
+            earlier = model.fitted.origin.inputs if model.fitted.origin else []
+            inputs = [*dict.fromkeys([*self.origin.inputs, *earlier])]
+            origin = structs.replace(self.origin, inputs=inputs)
+            model.record_ = structs.replace(model.fitted, origin=origin)
         if path is not None:
             model.save(path)
             self.caller.tell_saved(say("Saved the model to {path!r}.", path=path), path)

@@ -180,7 +180,10 @@ def _picks(one: Parameter, options: dict[str, Any], context: FormContext) -> lis
     nothing = [] if isinstance(one.default, str) or one.repeats else [Pick("", "—")]
     if one.file is FileRole.MODEL:
         files = (name for name in context.files if name.lower().endswith(".json"))
-        return [*nothing, *(Pick(name, name) for name in (*context.models, *files))]
+        scores = [
+            Pick(v.name, v.label) for v in context.variables if one.column and v.kind == "number"
+        ]
+        return [*nothing, *(Pick(name, name) for name in (*context.models, *files)), *scores]
     if one.file:
         return [Pick("", "—"), *(Pick(n, n) for n in context.files if not n.endswith(".json"))]
     if one.name == "model":

@@ -58,7 +58,7 @@ def value_in(entry: Entry, option: str) -> Any:
 def set_option(study: Contents, name: str | None, option: str, value: Any) -> None:
     """Of an analysis, or of the study's own table. None takes it away."""
     entry = study if name is None else analysis_in(study, name)
-    if option in ("points", "odds", "pdo") and "min_points" in entry:
+    if option in ("points", "odds", "pdo") and "min_points" in entry and entry["kind"] == "fit":
         entry["min_points"] = _on_new_scale(entry, option, value)
     one = (TableOptions if name is None else ANALYSES[entry["kind"]]).parameters()[option]
     if value is None and one.default is REQUIRED and option != "data":
@@ -94,7 +94,7 @@ def _on_new_scale(entry: Entry, option: str, value: Any) -> int:
     """The cut-off in points that stands for the same risk, so that the policy does not change."""
     from karar.models.scorecard.scale import Scale
 
-    usual = {key: ANALYSES["fit"].parameters()[key].default for key in Scale.__struct_fields__}
+    usual = {key: ANALYSES["fit"].parameters()[key].default for key in ("points", "odds", "pdo")}
     old = {key: entry.get(key, default) for key, default in usual.items()}
     new = old | {option: usual[option] if value is None else value}
     for scale in (old, new):

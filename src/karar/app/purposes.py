@@ -31,7 +31,8 @@ def purposes() -> dict[str, Purpose]:
     cut_off = {say("Cut-off"): ("threshold", "min_sensitivity", "cost", "prevalence")}
     card = {
         say("Cut-off"): ("min_points", "approval_rate", "max_bad_rate", "cost", "prevalence"),
-        say("Scale of points"): ("points", "odds", "pdo"),
+        say("Scale of points"): ("points", "odds", "pdo", "floor"),
+        say("Reject inference"): ("reject_inference", "reject_odds"),
     }
     model = ("target", "event", "features")
     return {
@@ -106,7 +107,7 @@ def purposes() -> dict[str, Purpose]:
             say("Check on new data"),
             "evaluate",
             ("model", "data"),
-            ("model", "data", "by", "against"),
+            ("model", "data", "period", "by", "against", "cut_offs"),
         ),
         "groups": Purpose(
             say("Find groups"),
@@ -133,6 +134,14 @@ def purposes() -> dict[str, Purpose]:
             "calibrate",
             ("model", "data"),
             ("model", "data", "slope"),
+        ),
+        "change": Purpose(
+            say("Change a scorecard"),
+            say("Another cut-off, grades, scale or floor, without fitting it again."),
+            say("Changed card"),
+            "scorecard",
+            ("model",),
+            ("model", "min_points", "grades", "floor", "points", "odds", "pdo"),
         ),
     }
 

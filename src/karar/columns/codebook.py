@@ -46,6 +46,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     spellings: list[str] | None = None  # cells that reading their file respelled
     reference: str | None = None
     event: str | None = None  # if the column is the target
+    indeterminate: list[str] | None = None  # a target's values that are neither class
     subject: bool | None = None  # whether rows with one value are of one patient or customer
     reason: str | None = None  # replaces karar's own sentence in reason codes
     reason_code: str | None = None
@@ -66,6 +67,11 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     def listed(self) -> list[str]:
         """The levels that are known to exist as they are spelled here."""
         return [*(self.order or ()), *(self.levels or ())]
+
+    @property
+    def no_class(self) -> list[str]:
+        """The values of a target that give a row no outcome."""
+        return [*(self.missing or ()), *(self.indeterminate or ())]
 
     @property
     def answer_mark(self) -> str:
@@ -225,7 +231,7 @@ def _as_stored(field: str, value: Any) -> Any:
         return {float(code): label or "" for code, label in labels.items()}
     if field == "real" and not isinstance(value, str):
         return [*map(float, listed(value))]
-    if field in ("missing", "order", "levels"):
+    if field in ("missing", "order", "levels", "indeterminate"):
         return [*map(label_text, listed(value))]
     if field == "recode":
         pairs = dict(value).items()

@@ -51,6 +51,7 @@ def _headings() -> dict[str, tuple[str, str]]:
         "subject": (say("Subject"), say("Whether rows with one value are of one person or case.")),
         "formula": (say("Formula"), say("Computes a new column: weight / (height / 100)^2")),
         "recode": (say("Recode"), say("What some values become: 1 = Male; 2 = Female")),
+        "indeterminate": (say("Indeterminate"), say("Outcomes that are neither good nor bad.")),
         _WRITTEN: (say("Special codes as written"), ""),
     }
 

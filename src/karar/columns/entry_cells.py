@@ -13,7 +13,7 @@ from karar.messages.units import substitutes
 from karar.messages.wording import LANGUAGES, with_decimal_mark
 
 WEIGHT = "weight"  # stands among the kinds, for the column that the file is weighted by
-LISTS = ("missing", "special", "real", "order", "levels", "recode")
+LISTS = ("missing", "special", "real", "order", "levels", "recode", "indeterminate")
 
 _NUMBER = "[-−]?[0-9][0-9.,]*"
 _BEFORE_CODE = re.compile(rf",\s+(?={_NUMBER}\s*(?:=|,|$))")
@@ -80,7 +80,7 @@ def cell_value(field: str, text: str, group_mark: str | None = None) -> Any:
     items = [item.strip() for line in lines for item in line if item.strip()]
     if len(set(items)) < len(items):
         raise ValueError
-    if field in ("order", "levels"):
+    if field in ("order", "levels", "indeterminate"):
         return items
     if field == "recode":
         return recode_of(items, r"\s=(?:\s|$)|(?<![<>])=")

@@ -30,10 +30,11 @@ _SETS = _words(
     "pair pairs pairid match matched matchid matchset set setid stratum strata subclass riskset "
     "çift eş eşleşme eşleştirme tabaka"
 )
-_CODE_WORDS = _words("code kod kodu zip zipcode postcode plaka")
+_CODE_WORDS = _words("code kod kodu zip zipcode postcode plaka nace naics mcc")
 # Whole names that no quantity has. `hospital` may count stays, and `religion` be a scale.
 _NOMINAL_NAMES = _words(
-    "race ethnicity ırk marital maritalstatus medenidurum medenihal region bölge şube meslek"
+    "race ethnicity ırk marital maritalstatus medenidurum medenihal region bölge şube meslek "
+    "branch branchid sector sektör sektor industry province il ilçe şehir bayi dealer"
 )
 _KEY_WORDS = _words("id no nosu numarası")
 # `children_num` and `lymph_node_number` are counts.
@@ -66,6 +67,16 @@ def named_like_code(name: str) -> bool:
     """Whether the name says that its numbers are categories, as `İl Kodu` and `Şube No` do."""
     words = name_words(name)
     return bool(words) and words[-1] in (_CODE_WORDS | _KEY_WORDS if words[1:] else _CODE_WORDS)
+
+
+@lru_cache(maxsize=4_096)
+def named_like_dotted_code(name: str) -> bool:
+    words = name_words(name)
+    return (
+        not _words("nace icd icd9").isdisjoint(words)
+        and len(words) <= 3
+        and (words[-1] in _CODE_WORDS or len(words) == 1 or words[-1].isdigit())
+    )
 
 
 def named_like_category(name: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from karar.columns.labels import fold_case, tidy
+from karar.columns.labels import fold_case, name_words, tidy
 from karar.columns.missing_words import is_non_answer
 
 # From lowest to highest. A column follows a scale only if the scale has all its levels.
@@ -43,6 +43,23 @@ _CODE = re.compile(r"([^\W\d_]+)\d")
 _THOUSANDS = re.compile(r"[.,](?=\d{3}(?!\d))")
 _BELOW = re.compile(fold_case(r"[<≤]|\b(?:under|below|less|up to|altı|az)\b"))
 _ABOVE = re.compile(fold_case(r"[>≥+]|\b(?:over|above|more|üstü|üzeri|fazla)\b"))
+_RATING = re.compile(r"([A-H])(\1{0,2}|a{0,2})([1-9]?)([+-]?)")
+_RATING_NAMES = {*fold_case("grade subgrade rating derece derecesi not notu").split()}
+
+
+def rating_order(name: str, levels: Sequence[str]) -> list[str] | None:
+    """A1, A2, B1, or AAA, AA+, Baa1. Letters alone, as of a ward or a blood group, need a name."""
+    parts = [found.groups() for level in levels if (found := _RATING.fullmatch(level))]
+    letters = sorted({ord(letter) for letter, *_ in parts})
+    if len(parts) < len(levels) or len(letters) < 2 or len(levels) < 3:
+        return None
+    if _RATING_NAMES.isdisjoint(name_words(name)):
+        runs_from_a = letters == [*range(ord("A"), ord("A") + len(letters))]
+        are_notched = len(levels) >= 2 * len(letters) and all(p[2] for p in parts)
+        if not (runs_from_a and (are_notched or sum(bool(p[1]) for p in parts) >= 2)):
+            return None
+    ranks = [(a, -len(more), notch, "+ -".index(sign or " ")) for a, more, notch, sign in parts]
+    return [level for _, level in sorted(zip(ranks, levels, strict=True))]
 
 
 def as_listed(levels: Sequence[str], listed: Sequence[str] | None) -> list[str] | None:

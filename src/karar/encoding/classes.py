@@ -48,7 +48,7 @@ def missing_labels(
     name: str | None, weights: Mapping[Any, float], order: Sequence[Any] | None, entry: Entry
 ) -> list[Any]:
     """The labels that are no class: those declared missing, and such as NA, UNK or −999."""
-    declared = Matcher(entry.missing or [])
+    declared = Matcher(entry.no_class)
     listed = Matcher([*(() if order else entry.order or ()), *(entry.levels or ())])
     missing = [label for label in weights if declared.position(label) is not None]
     if entry.missing == [] or len(weights) > MAX_CLASSES:

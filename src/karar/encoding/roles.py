@@ -1,12 +1,13 @@
 """The columns that are not features, and which rows a fit uses."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from karar.columns.matching import Matcher
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.digests import NO_VALUE, column_digests, each_alone
@@ -15,7 +16,7 @@ from karar.frames.adapters import Factor, as_numbers
 from karar.frames.parts import Part
 from karar.messages import KararError
 from karar.messages.encoding import NeedsValue
-from karar.numerics.arrays import Floats, Ints
+from karar.numerics.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Roles:
     complete_in: Blueprint | None = None  # rows with a missing value in its inputs are left out
     missing_labels: Collection[Any] = ()
     target_is_array: bool = False
+    indeterminate: Sequence[str] = ()  # labels of accepted cases that are neither class
     subject: Subject | None = None  # whose rows are the clusters, unless `cluster` names others
 
     @property
@@ -62,6 +64,16 @@ class Roles:
         if not blank:
             return factor
         return replace(factor, codes=np.where(np.isin(factor.codes, blank), -1, factor.codes))
+
+    def are_indeterminate(self, part: Part) -> Flags:
+        if self.target is None or not self.indeterminate:
+            return np.zeros(part.rows, bool)
+        factor, listed = part.factor(self.target), Matcher([*self.indeterminate])
+        found = [listed.position(value) is not None for value in factor.values]
+        return np.array([*found, False])[factor.codes]
+
+    def count_indeterminate(self, part: Part) -> int:
+        return int(np.count_nonzero(self.all_weights(part)[self.are_indeterminate(part)]))
 
     def weights(self, part: Part) -> tuple[Floats | None, Counter[str]]:
         """Each row's weight, 0 if it is left out, or None if all are 1.

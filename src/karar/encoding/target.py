@@ -95,7 +95,7 @@ class Target(Struct, frozen=True, dict=True):
     def are_missing(self, labels: Sequence[Any], entry: Entry) -> list[bool]:
         """Whether each label is no class, and says that the class is not known."""
         others = [label_text(label) for label in labels if self._find(label) is None]
-        missing = Matcher([*(entry.missing or ()), *unknown_classes([*others, *self.names])])
+        missing = Matcher([*entry.no_class, *unknown_classes([*others, *self.names])])
         return [self._find(k) is None and missing.position(k) is not None for k in labels]
 
     def shares_statement(self) -> str:

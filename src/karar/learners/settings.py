@@ -26,6 +26,7 @@ from karar.options.vocabulary import (
     Pairs,
     PenaltyName,
     Priors,
+    RejectMethod,
     Shape,
     Shrinkage,
     Trend,
@@ -224,6 +225,15 @@ class ScorecardSettings(BinningSettings):
         "N|A=0.02,B=1",
         Topic.SCORECARD,
         form=forms.GRADES,
+    )
+    floor: float | None = parameter(
+        "Scorecard: the least risk that it gives.", "P", Topic.SCORECARD
+    )
+    reject_inference: RejectMethod | None = parameter(
+        "Infer outcomes for the rows that have none.", None, Topic.SCORECARD
+    )
+    reject_odds: float = parameter(
+        "How many times worse the odds of the refused are.", "X", Topic.SCORECARD, default=1
     )
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from html import escape
@@ -36,6 +37,7 @@ class Plot(Enum):
     OPTIMISM = auto()
     RISK_RATIOS = auto()
     ROC = auto()
+    TREND = auto()
 
 
 class Group(str):
@@ -44,6 +46,21 @@ class Group(str):
 
 class Indented(str):
     """The first cell of a row that belongs to the `Group` above it."""
+
+
+class _Text(str):
+    pass
+
+
+def shaded(cell: str, colour: str) -> str:
+    """With a background, such as #f8d7da. A figure stays a number in a spreadsheet."""
+    marked: Any = _Text(cell) if type(cell) is str else copy(cell)
+    marked.shade = colour
+    return marked
+
+
+def shade_of(cell: str) -> str | None:
+    return getattr(cell, "shade", None)
 
 
 @dataclass(frozen=True)
@@ -146,10 +163,8 @@ class Grid:
         return f'<table class="grid"><thead>{head}</thead><tbody>{body}</tbody></table>{notes}'
 
     def _html_row(self, tag: str, cells: Sequence[str]) -> str:
-        # Inline, since a notebook has no style sheet of ours.
-        looks = {Group: ' style="font-weight:600"', Indented: ' style="padding-left:1.2em"'}
         tagged = (
-            f'<{own} class="{"words" if j < self.left else "figure"}"{looks.get(type(cell), "")}>'
+            f'<{own} class="{"words" if j < self.left else "figure"}"{_inline_style(cell)}>'
             f"{_html(cell)}</{own}>"
             for j, cell in enumerate(cells)
             for own in [tag if cell else "td"]  # To a screen reader, a header must say something.
@@ -294,6 +309,13 @@ def _sentences(section: Section) -> Sequence[str]:
 
 def _printable(text: str) -> str:
     return with_printable_signs(plain(text))
+
+
+def _inline_style(cell: str) -> str:
+    """Inline, since a notebook has no style sheet of ours."""
+    look = {Group: "font-weight:600", Indented: "padding-left:1.2em"}.get(type(cell))
+    look = f"background:{shade};color:#000" if (shade := shade_of(cell)) else look
+    return f' style="{look}"' if look else ""
 
 
 def _html(text: str) -> str:

@@ -225,6 +225,15 @@ class CutOffByPoints(Note, key="cut-off-by-points"):
     text = phrase("Rows are approved from {points:d} points, or below a risk of {threshold:.4g}.")
 
 
+CUT_OFF_NOTES = (
+    CutOffByCost,
+    CutOffBySensitivity,
+    CutOffByApproval,
+    CutOffByBadRate,
+    CutOffByPoints,
+)
+
+
 class CutOffMoved(Note, key="cut-off-moved"):
     before: float
     after: float

@@ -1,7 +1,8 @@
 """What karar says about scorecards."""
 
-from karar.messages import Note, counted, phrase
+from karar.messages import KararError, Note, counted, phrase, say
 from karar.messages.encoding import GapsWithoutEvidence, UnseenLevels
+from karar.messages.questions import Choice, Question, entry
 
 
 class ColumnsWithoutPoints(Note, key="columns-without-points"):
@@ -84,3 +85,38 @@ def missing_note(rule: str | None) -> type[GapsWithoutEvidence]:
 
 def unseen_note(rule: str | None) -> type[UnseenLevels]:
     return UnseenGetsWorst if rule in ("worst", "refer") else UnseenLevels
+
+
+class RatingsOrdered(Question, Note, key="ratings-ordered"):
+    column: str
+    levels: list[str]
+    text = phrase("{column!r} was taken for a rating, so its bins keep the order {levels!r}.")
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [
+            entry(say("a rating"), self.column, taken=True, order=self.levels),
+            entry(say("its levels have no order"), self.column, levels=self.levels),
+        ]
+
+
+class NotTwoClasses(Question, KararError):
+    column: str
+    classes: list[str]
+    text = phrase(
+        "Only binary classification is supported by a scorecard, and the target has the "
+        "classes {classes!r}. Merge them into two, or fit a logistic regression."
+    )
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [
+            entry(say("{level!r} is indeterminate", level=name), self.column, indeterminate=[name])
+            for name in (self.classes if len(self.classes) == 3 and self.column else ())
+        ]
+
+
+class CardChanged(Note, key="card-changed"):
+    source: str
+    changes: str
+    text = phrase("This card was made from the card {source}, without refitting: {changes}.")

@@ -13,6 +13,7 @@ Pairs = Literal["auto"] | int | Sequence[tuple[str, str]]
 
 Monotonic = bool | Literal["auto"]
 Trend = Monotonic | Literal["up", "down"]  # of the risk, as a column's values rise
+RejectMethod = Literal["fuzzy", "parcelling"]
 UnseenRule = Literal["worst", "neutral", "refer"]
 
 Priors = Mapping[Any, float] | Sequence[float] | None

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
-from karar.encoding.roles import Subject
+from karar.encoding.roles import Roles, Subject
 from karar.encoding.weights import SettledWeightKind
 from karar.messages import Note, note, say, say_count
 from karar.messages.codebook import SubjectRepeats
 from karar.messages.document import Prose, Section
 from karar.messages.streaming import SampleDrawn
 from karar.messages.tables import RowsFiltered
+from karar.passes.source import Table
 from karar.passes.subjects import Repeats
 
 
@@ -28,7 +29,7 @@ class Counting(NamedTuple):
 
 
 class Cohort(Struct, frozen=True):
-    """The counts are of rows, and those from `excluded` to `analysed` add up to `read`."""
+    """The counts are of rows. Those that were left out and the `analysed` add up to `read`."""
 
     read: int
     excluded: list[Exclusion]
@@ -42,6 +43,7 @@ class Cohort(Struct, frozen=True):
     subject: str | None = None
     subjects: int | None = None
     design_effect: float = 1.0  # see `Repeats.design_effect`
+    indeterminate: int = 0  # whose outcome is neither class; they are not among the `unlabelled`
 
     @classmethod
     def of(
@@ -61,6 +63,12 @@ class Cohort(Struct, frozen=True):
         weightless = given - analysed - unlabelled - incomplete
         left_out = (undrawn, passed - given, weightless, unlabelled, incomplete)
         return cls(read, excluded, *left_out, analysed)
+
+    def with_indeterminate(self, table: Table, roles: Roles) -> "Cohort":
+        if not (roles.indeterminate and self.unlabelled):
+            return self
+        count = min(table.parts.total(roles.count_indeterminate), self.unlabelled)
+        return structs.replace(self, unlabelled=self.unlabelled - count, indeterminate=count)
 
     def with_repeats(self, subject: Subject, repeats: Repeats) -> "Cohort":
         """A subject that was guessed is asked about."""
@@ -118,6 +126,10 @@ class Cohort(Struct, frozen=True):
             (self.undrawn, say("{count} outside the random sample", count=self.undrawn)),
             (self.withheld, say("{count} after the file was read", count=self.withheld)),
             (self.weightless, say("{count} of weight 0", count=self.weightless)),
+            (
+                self.indeterminate,
+                say("{count} with an indeterminate outcome", count=self.indeterminate),
+            ),
             (self.unlabelled, say("{count} without an outcome", count=self.unlabelled)),
             (self.incomplete, say("{count} with a missing value", count=self.incomplete)),
         )

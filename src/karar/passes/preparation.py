@@ -15,6 +15,7 @@ from karar.columns.codebook import (
     declared_for,
     with_declared,
 )
+from karar.columns.identifiers import named_like_dotted_code
 from karar.columns.labels import find_column, label_text, named_in
 from karar.columns.matching import Matcher
 from karar.encoding.block import Block
@@ -41,6 +42,7 @@ from karar.frames.adapters import ColumnType, Kind
 from karar.messages import KararError, announce, note, recording
 from karar.messages import encoding as said
 from karar.messages.codebook import LabelsReadAsMissing, PeriodsSkipped
+from karar.messages.tables import CodesRead
 from karar.passes.chosen_columns import note_follow_up, with_chosen_columns
 from karar.passes.coding import find_special_codes, note_unmatched_codes, numbered_periods
 from karar.passes.cohort import Cohort
@@ -227,6 +229,7 @@ def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
         raise said.NoUsableRows
     counts = (survey.counts["unlabelled"], survey.counts["incomplete"])
     cohort = Cohort.of(table.notes, rows.table_rows, statistics.rows, *counts)
+    cohort = cohort.with_indeterminate(table, roles)
     left_out = LeftOut(table.parts, roles) if any(counts) else None
     return Training(blueprint, target, rows, statistics, cohort, 1.0, table.reading, left_out)
 
@@ -249,19 +252,25 @@ def _surveyed(
         parts = table.parts if roles.complete_in else table.parts_for(needed)
         return parts.total(partial(Survey.of, roles, features, texts))
 
+    # Codes such as NACE's 47.11 come as floats, which are not surveyed.
+    dotted = [n for n in names if table.schema[n].kind is Kind.FLOAT and named_like_dotted_code(n)]
+    for code in (n for n in dotted if book[n].kind is None and n not in asked):
+        note(CodesRead(column=code))
+        book = book.overruled_by({code: Entry(kind="category")})
     found, missing = survey(), []
     if found.labels is not None and roles.target is not None:
         name, entry = roles.target_name, book[roles.target]
         missing = missing_labels(
             name, found.labels.weights, table.schema[roles.target].order, entry
         )
-        if texts_missing := sorted(map(label_text, missing)):
-            stated = Matcher(entry.missing or [])
+        if missing:
+            stated, undecided = Matcher(entry.missing or []), Matcher(entry.indeterminate or [])
+            texts_missing = sorted(label_text(k) for k in missing if undecided.position(k) is None)
             if guessed := [label for label in texts_missing if stated.position(label) is None]:
                 note(LabelsReadAsMissing(labels=guessed, column=name))
             declared = list(dict.fromkeys([*(entry.missing or ()), *texts_missing]))
-            book = book.overruled_by({roles.target: Entry(missing=declared)})
-            roles = replace(roles, missing_labels=missing)
+            book = book.overruled_by({roles.target: Entry(missing=declared or None)})
+            roles = replace(roles, missing_labels=missing, indeterminate=entry.indeterminate or ())
     coded = {name: entry for name, entry in named_codes(found, book).items() if name not in asked}
     book = book.overruled_by(coded)
     return book, roles, survey() if missing or coded else found

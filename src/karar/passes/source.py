@@ -4,7 +4,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -50,6 +50,19 @@ class Source(ABC, Generic[T]):
 
 
 Rows = Source[Block]
+
+
+class Chained(Source[T]):
+    """Several sources over the rows of one table, one after another."""
+
+    def __init__(self, sources: Sequence[Source[T]]) -> None:
+        self.sources, self.table_rows = sources, sources[0].table_rows
+
+    def total(self, step: Callable[[T], U], merge: Callable[[U, U], U] = operator.add) -> U:
+        return reduce(merge, (source.total(step, merge) for source in self.sources))
+
+    def map(self, change: Callable[[T], U]) -> "Source[U]":
+        return Chained([source.map(change) for source in self.sources])
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,7 @@ class Recipe:
     insists: bool = False  # whether the `features` are used even as dates or identifiers
     predicts: bool = True  # so that what the target is derived from cannot be a feature
     keep_unlabelled: bool = False  # such rows then form one more group, after the classes
+    infers_rejects: bool = False  # so that a resample needs the refused rows too
     min_classes: int = 2
     sampling_weights: bool = False  # whether the model's other settings say that they are
     special_terms: bool = True  # whether special codes get a derived category

@@ -25,6 +25,11 @@ class LeftOut:
         """Those that the model can score, and would have used if they had a label."""
         return self.parts.map(partial(_unlabelled, self.roles, self.factor, blueprint, classes))
 
+    def refused(self, blueprint: Blueprint, classes: int) -> Rows:
+        """The unlabelled, but for those whose outcome is indeterminate."""
+        step = partial(_unlabelled, self.roles, self.factor, blueprint, classes, only_refused=True)
+        return self.parts.map(step)
+
     def incomplete_share(self) -> float | None:
         """Of the whole table's weight, if rows with a missing value were left out."""
         if self.roles.complete_in is None:
@@ -39,9 +44,15 @@ def _complete_weight(roles: Roles, part: Part) -> np.ndarray:
 
 
 def _unlabelled(
-    roles: Roles, factor: float, blueprint: Blueprint, classes: int, part: Part
+    roles: Roles,
+    factor: float,
+    blueprint: Blueprint,
+    classes: int,
+    part: Part,
+    only_refused: bool = False,
 ) -> Block:
     weights, labels = factor * roles.all_weights(part), np.full(part.rows, classes)
+    weights = weights * ~roles.are_indeterminate(part) if only_refused else weights
     block = replace(blueprint.encode(part), labels=labels, weights=weights)
     return scorable(blueprint.expand(block[(roles.labels(part).codes < 0) & (weights > 0)]))
 

@@ -10,6 +10,7 @@ from karar.plot.markers import roc
 from karar.plot.nomograms import nomogram
 from karar.plot.performance import calibration, comparison, confusion, cost, precision_recall
 from karar.plot.saving import save
+from karar.plot.trends import trend
 
 __all__ = [
     "boundary",
@@ -33,5 +34,6 @@ __all__ = [
     "risk_ratios",
     "roc",
     "save",
+    "trend",
     "waterfall",
 ]

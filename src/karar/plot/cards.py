@@ -47,7 +47,7 @@ def score_distribution(
         entries.append((ax.stairs(shares, edges, color=colour, linewidth=1.4), name))
     if cut_off is not None and low <= cut_off <= high:
         line = ax.axvline(cut_off + 0.5, color=style.INK, linestyle="--", linewidth=1)
-        entries.append((line, say("Cut-off: {points}", points=number(cut_off, "d"))))
+        entries.append((line, say("Cut-off: {points}", points=number(cut_off + 1, "d"))))
     style.label_axes(ax, say("Score"), say("Share of the class"), grid="y")
     style.as_shares(ax.yaxis)
     style.legend(ax, entries)

@@ -105,11 +105,14 @@ def waterfall(
 ) -> Axes:
     """How one row's columns lead from the average row's log-odds to its own. Rows count from 0.
 
+    A scorecard's is in points.
     `words=False` hides the strongest words of a text column, which may be names.
     """
     check_can_draw("waterfall", model)
     check_count("top", top, 1, MAX_TOP)
     lines = model.explain(row_of(model, X, row))
+    if in_points := "points" in lines.columns:
+        lines = lines.with_columns(evidence=pl.col("points").cast(float))
     base, ranked = lines["evidence"][0], lines[1:].sort(pl.col("evidence").abs(), descending=True)
     top += len(ranked) == top + 1
     cells = ranked[:top]["column", "value"].rows()
@@ -120,18 +123,25 @@ def waterfall(
         steps.append(ranked["evidence"][top:].sum())
     ax, rows = style.row_canvas(ax, [say("The average row"), *labels, say("This row")])
     drawn = _finite(np.array([base, *steps]))
-    ends = drawn.cumsum()
-    ax.barh(rows[1:-1], drawn[1:], style.LINE_HEIGHT, ends[:-1], color=_by_sign(drawn[1:]))
+    ends, risks = drawn.cumsum(), -drawn[1:] if in_points else drawn[1:]
+    ax.barh(rows[1:-1], drawn[1:], style.LINE_HEIGHT, ends[:-1], color=_by_sign(risks))
     ax.vlines(ends, rows[:-1], rows[1:], colors=style.RULE, lw=0.8, zorder=0.9)
     ax.plot(ends[[0, -1]], rows[[0, -1]], "D", color=style.INK, markersize=5)
     ax.use_sticky_edges = False
-    style.figures_beside(ax, rows, list(map(_signed, [base, *steps, base + sum(steps)])))
+    figures = [*map(_signed, [base, *steps, base + sum(steps)])]
+    if in_points:
+        first, last = (number(x, ".0f") for x in ends[[0, -1]])
+        figures = [first, *(number(x, "+.0f") for x in steps), last]
+    style.figures_beside(ax, rows, figures)
     remark = ""
-    if len(model.target.classes) == 2 and 0 < model.threshold < 1:
+    if in_points and (least := model.min_points_) is not None:
+        ax.axvline(least - 0.5, color=style.INK, lw=0.9, linestyle="--")
+        remark = say("Dashed: the cut-off, {points:d} points.", points=least)
+    elif len(model.target.classes) == 2 and 0 < model.threshold < 1:
         cut = np.log(model.threshold / (1 - model.threshold))
         ax.axvline(cut, color=style.INK, lw=0.9, linestyle="--")
         remark = say("Dashed: the cut-off, {share:.1%}.", share=model.threshold)
-    style.label_rows(ax, _log_odds_title(model, lines), remark)
+    style.label_rows(ax, say("Score") if in_points else _log_odds_title(model, lines), remark)
     return ax
 
 

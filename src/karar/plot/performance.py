@@ -198,7 +198,8 @@ def _curves(plot: str, found: Assessment) -> dict[str, pl.DataFrame]:
 def _cut_off(ax: Axes, x: float, y: float, found: Assessment) -> tuple[Any, str]:
     (dot,) = ax.plot(x, y, "o", color=style.RED, markeredgecolor="white", markersize=8, zorder=3)
     spec = "" if found.log_loss is None else ".1%"
-    return dot, say("Cut-off {value}", value=number(found.threshold or 0, spec))
+    value, spec = (found.threshold, spec) if found.min_points is None else (found.min_points, "d")
+    return dot, say("Cut-off {value}", value=number(value or 0, spec))
 
 
 def _unit_square(ax: Axes, x_title: str, y_title: str, top: float = 1.0) -> None:

@@ -12,6 +12,7 @@ from karar.evaluation.metrics.decision_tables import cut_off_sections
 from karar.evaluation.monitoring.evaluate import evaluate
 from karar.evaluation.monitoring.result import Evaluation, Holdout
 from karar.learners.scorecard import diagnostics, summary
+from karar.learners.scorecard.reject_tables import reject_sections
 from karar.learners.scorecard.table import bin_figures, bin_names, event_name, points_grid
 from karar.messages import recording, say
 from karar.messages.document import (
@@ -28,6 +29,7 @@ from karar.messages.figures import figure
 from karar.models.scorecard.card import Card
 from karar.plot.cards import bin_rates, score_distribution
 from karar.records.record import Record
+from karar.report.card_record import record_chapters
 from karar.report.case import Case
 
 BIN_LETTERS = 300  # the points table lists every level
@@ -39,6 +41,7 @@ def chapters(case: Case) -> list[Chapter]:
     development = _development(case, later)
     found = [
         Chapter(say("The card"), _card(case), replaces="model"),
+        Chapter(say("Refused applicants"), reject_sections(record, wrapped=False), after="model"),
         Chapter(say("Screening"), _screening(record, later), after="model"),
         Chapter(say("Bins"), [*_bins(record)], after="model"),
         Chapter(say("Scores"), _scores(case, development, later), after="model"),
@@ -53,7 +56,7 @@ def chapters(case: Case) -> list[Chapter]:
         found.append(
             Chapter(say("Shifts in the bins"), _shifts(case, later.card.shift), after="model")
         )
-    return found
+    return [*found, *record_chapters(case)]
 
 
 def _later(case: Case) -> Evaluation | None:
@@ -163,11 +166,11 @@ def _grades(record: Record[Card], later: Evaluation | None) -> list[Section]:
 
 
 def _shifts(case: Case, table: pl.DataFrame) -> list[Section]:
-    rows, specs = list[list[str]](), ("d", ".1%", ".1%", "+.2f")
+    rows, specs = list[list[str]](), ("d", ".1%", ".1%", "+.2f", ".1%", ".1%")
     for column, run in groupby(table.rows(), itemgetter(0)):
         lines = list(run)
         rows.append(
-            [Group(case.label(column)), "", "", "", figure(sum(line[-1] for line in lines), "+.2f")]
+            [Group(case.label(column)), "", "", "", figure(sum(line[5] for line in lines), "+.2f")]
         )
         rows += [
             [Indented(_cut_short(name)), *map(figure, rest, specs)] for _, name, *rest in lines
@@ -179,6 +182,9 @@ def _shifts(case: Case, table: pl.DataFrame) -> list[Section]:
         say("Test sample"),
         say("Shift in points"),
     ]
+    spans = [("", 2), (say("Share of the rows"), 2), ("", 1)]
+    if "observed_now" in table.columns:
+        header, spans = [*header, *header[2:4]], [*spans, (say("Event rate"), 2)]
     finding = say(
         "The mean score has moved by {points:+.1f} points since development. A bin's part in that "
         "is its points times the change in its share of the rows.",
@@ -186,7 +192,7 @@ def _shifts(case: Case, table: pl.DataFrame) -> list[Section]:
     )
     return [
         Prose("", [finding]),
-        Grid("", header, rows, spans=[("", 2), (say("Share of the rows"), 2), ("", 1)]),
+        Grid("", header, rows, spans=spans),
     ]
 
 

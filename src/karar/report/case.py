@@ -119,6 +119,10 @@ class Case:
         return isinstance(self.model, Learner)
 
     @property
+    def is_card(self) -> bool:
+        return self.is_native and self.model.kind == "scorecard"
+
+    @property
     def cohort(self) -> Cohort | None:
         result = self.comparison or self.evaluation
         return result.cohort if result else self.model.fitted.cohort

@@ -15,10 +15,18 @@ class Finding:
     figures: Facts  # titled with the rows that they come from
     cautions: Sequence[str]
     own_rows: bool
+    failed: Sequence[str] = ()  # tests
+    figures_lead: bool = False
 
     def chapter(self) -> Chapter:
-        sections: list[Section] = [Prose("", self.sentences)]
-        sections += [self.figures] if self.figures.items else []
+        figures = [self.figures] if self.figures.items else []
+        failed = (
+            [Prose(say("Tests that failed"), self.failed, bulleted=True)] if self.failed else []
+        )
+        prose = Prose("", self.sentences)
+        sections: list[Section] = (
+            [*failed, *figures, prose] if self.figures_lead else [*failed, prose, *figures]
+        )
         sections += [Prose(say("Cautions"), self.cautions, bulleted=True)] if self.cautions else []
         return Chapter(say("Summary"), sections)
 

@@ -14,7 +14,17 @@ from xlsxwriter.worksheet import Worksheet
 
 from karar.disk.xlsx import MAX_CHARACTERS, workbook, write_cell
 from karar.messages import plain, say
-from karar.messages.document import Chapter, Facts, Grid, Group, Indented, Picture, Prose, Section
+from karar.messages.document import (
+    Chapter,
+    Facts,
+    Grid,
+    Group,
+    Indented,
+    Picture,
+    Prose,
+    Section,
+    shade_of,
+)
 from karar.report.content import Content
 from karar.report.excel_cells import as_grid, is_number, number_format, with_intervals_apart
 from karar.report.numbering import captioned
@@ -163,6 +173,7 @@ class _Sheet:
             self._fit_height(row, self.widths)
             for j, cell in enumerate(row):
                 look = {"bold": isinstance(cell, Group), "indent": int(isinstance(cell, Indented))}
+                look |= {"bg_color": shade} if (shade := shade_of(cell)) else {}
                 rule = int(i == len(grid.rows))
                 self._cell(j, cell, align=aligns[j], text_wrap=True, bottom=rule, **look)
             self.row += 1

@@ -5,12 +5,14 @@ import polars as pl
 
 from karar.evaluation.comparison.result import Comparison
 from karar.evaluation.metrics.assessment import Assessment, risk_apart_statement
+from karar.evaluation.monitoring.period_tables import period_failures
 from karar.evaluation.resampling.procedures import BASE_RATE
 from karar.evaluation.validation.result import Validation
 from karar.messages import say, say_count
 from karar.messages.document import Facts
 from karar.messages.figures import share_text, with_interval
 from karar.messages.wording import number
+from karar.report import card_opening
 from karar.report.case import Case
 from karar.report.content import Finding
 
@@ -23,7 +25,13 @@ MAX_GRAVE = 4
 def of(case: Case) -> Finding:
     """Where a model was also tested on other rows, those figures are the ones that count."""
     judged = case.test or case
-    return Finding(_sentences(case), _figures(judged), _cautions(case), judged.own_rows)
+    monitoring = judged.evaluation and judged.evaluation.monitoring
+    failed = [*period_failures(monitoring)] if monitoring else []
+    if case.is_card:
+        failed = [*card_opening.failed_tests(judged), *failed]
+    figures = card_opening.key_figures(judged) if case.is_card else _figures(judged)
+    sentences, cautions = _sentences(case, bool(failed)), _cautions(case)
+    return Finding(sentences, figures, cautions, judged.own_rows, failed, case.is_card)
 
 
 def headline(case: Case) -> str:
@@ -33,14 +41,18 @@ def headline(case: Case) -> str:
         )
     if case.target.name is None:
         return say("Prediction model")
+    if case.is_card:
+        return say("Scorecard for {target}", target=case.label(case.target.name))
     return say("Prediction model for {target}", target=case.label(case.target.name))
 
 
 def model_name(case: Case) -> str:
+    if case.is_card:
+        return say("Card {identity}", identity=case.model.identity_)
     return case.model.title() if case.is_native else type(case.model).__name__
 
 
-def _sentences(case: Case) -> list[str]:
+def _sentences(case: Case, has_failed: bool) -> list[str]:
     judged = case.test or case
     found = judged.assessment
     tested = []
@@ -51,11 +63,11 @@ def _sentences(case: Case) -> list[str]:
         auc = with_interval(found.auc, *found.auc_ci, ".2f")
         is_brief = case.assessment and case.event is not None and auc  # the AUC has been explained
         tested += [say("There the AUC is {auc}.", auc=auc)] if is_brief else _quality(judged)
-        tested += _drift(judged)
+        tested += _drift(judged, has_failed)
     paragraphs = [
         case.cohort.statement() if case.cohort else [],
         [] if found is None else risk_apart_statement(found),
-        [*_which_model(case), *_event(case), *_drift(case)],
+        [*_which_model(case), *_event(case), *_drift(case, has_failed)],
         [*_quality(case), *_corrected(case), *_drivers(case)],
         tested,
         [*_cut_off(judged), *([] if found is None else _cost(found))],
@@ -177,10 +189,10 @@ def _cut_off(case: Case) -> list[str]:
         "A case is flagged when its predicted risk is at least {threshold}.",
         threshold=share_text(case.threshold),
     )
-    if (points := getattr(case.model, "cut_off_", None)) is not None:
+    if (points := getattr(case.model, "min_points_", None)) is not None:
         rule = say(
-            "A case is flagged at {points:d} points or fewer, where its predicted risk is at "
-            "least {threshold}.",
+            "A case is approved from {points:d} points, and flagged below that, where its "
+            "predicted risk is at least {threshold}.",
             points=points,
             threshold=share_text(case.threshold),
         )
@@ -218,8 +230,13 @@ def _drivers(case: Case) -> list[str]:
     return [say("The predictions depend most on {columns}.", columns=columns)]
 
 
-def _drift(case: Case) -> list[str]:
-    if case.evaluation is None or case.own_rows:
+def _drift(case: Case, has_failed: bool) -> list[str]:
+    """Beside a failed test, "stable" would read as an all-clear."""
+    if (
+        case.evaluation is None
+        or case.own_rows
+        or (has_failed and case.evaluation.score_drift == "stable")
+    ):
         return []
     verdicts = {
         "stable": say("The distribution of scores is stable since development."),
@@ -236,7 +253,7 @@ def _cautions(case: Case) -> list[str]:
     found = [*_about_basis(case), *grave]
     if case.assessment:
         found += _about_figures(case, case.assessment)
-    if case.evaluation:
+    if case.evaluation and not case.is_card:
         drift = case.evaluation.drift
         drifted = drift.filter(drift["drift"].is_in(["moderate", "major"]))["column"]
         if moved := [*map(case.label, drifted)]:

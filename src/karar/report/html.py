@@ -30,7 +30,12 @@ def write(content: Content, path: Path) -> None:
         content=content,
         finding=content.finding,
         lang=current_language(),
-        words={"finding": say("Summary"), "cautions": say("Cautions"), "contents": say("Contents")},
+        words={
+            "finding": say("Summary"),
+            "cautions": say("Cautions"),
+            "contents": say("Contents"),
+            "failed": say("Tests that failed"),
+        },
         in_rows=lambda chapter: _in_rows(captioned(chapter).sections),
         svg=_svg,
     )

@@ -38,6 +38,7 @@ _PLOTS: dict[Plot, Callable[..., Any]] = {
     Plot.NOMOGRAM: plot.nomogram,
     Plot.RISK_RATIOS: plot.risk_ratios,
     Plot.ROC: plot.roc,
+    Plot.TREND: plot.trend,
 }
 _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",  # Text stays text, to be searched, in fonts that have every script.

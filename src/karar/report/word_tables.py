@@ -11,7 +11,7 @@ from docx.oxml import parse_xml
 from rich.cells import cell_len
 
 from karar.messages import plain
-from karar.messages.document import Facts, Grid, Group, Indented
+from karar.messages.document import Facts, Grid, Group, Indented, shade_of
 from karar.messages.signs import FOOTNOTE_MARKS
 from karar.report.templates import template
 
@@ -31,6 +31,7 @@ class TableCell(NamedTuple):
     bold: bool = False
     ruled: bool = False
     indent: int = 0
+    shade: str | None = None
 
 
 class TableRow(NamedTuple):
@@ -94,6 +95,7 @@ def _body(
                 align,
                 bold=isinstance(text, Group),
                 indent=TWIPS * INDENT * isinstance(text, Indented),
+                shade=shade_of(text),
             )
             for text, width, align in zip(row, widths, aligns, strict=True)
         ]

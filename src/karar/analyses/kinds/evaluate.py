@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from karar.analyses.parts.decisions import DecisionOptions, DecisionTables
 from karar.analyses.parts.documents import WritesReport
@@ -17,8 +18,14 @@ class Evaluate(OpensModel, TrueClasses, DecisionTables, WritesReport, WeightOpti
     by: str | None = parameter(
         "Add the figures within each of its values.", "COL", column=ColumnRole.KEY
     )
+    period: str | None = parameter(
+        "Monitor each month, or other period, of this column.", "COL", column=ColumnRole.KEY
+    )
     against: str | None = parameter(
-        "Add paired tests and swap sets against this model.", "MODEL", file=FileRole.MODEL
+        "Add paired tests and swap sets against this model, or this column of scores.",
+        "MODEL|COL",
+        file=FileRole.MODEL,
+        column=ColumnRole.KEY,
     )
     cost: float | None = same_as(DecisionOptions, "cost")
 
@@ -27,12 +34,13 @@ class Evaluate(OpensModel, TrueClasses, DecisionTables, WritesReport, WeightOpti
         from karar.evaluation.monitoring.evaluate import evaluate
 
         model = run.load(self.model)
-        other = None if self.against is None else run.load(self.against)
-        read = rows_for(model, self, self.labels_for(model), self.weights, self.by, other=other)
+        column = self.against if self.names_column("against") else None
+        other = None if self.against is None or column else run.load(self.against)
+        kept = (self.labels_for(model), self.weights, self.by, self.period, column)
+        read = rows_for(model, self, *kept, other=other)
         rows = (read.frame, self.target, weights_of(self.weights, read.reading.codebook))
-        result = evaluate(
-            model, *rows, cost=self.cost, weight_kind=self.weight_kind, by=self.by, against=other
-        )
+        asked: dict[str, Any] = {"by": self.by, "period": self.period, "against": column or other}
+        result = evaluate(model, *rows, cost=self.cost, weight_kind=self.weight_kind, **asked)
         return Findings(
             partial(result.summary, **self.decision_tables),
             partial(result.results, **self.decision_tables),

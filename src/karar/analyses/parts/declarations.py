@@ -20,6 +20,7 @@ _KEYS = [
     "levels",
     "reference",
     "event",
+    "indeterminate",
     "subject",
     "reason",
     "reason_code",

@@ -12,7 +12,7 @@ from typing import Any
 from karar.analyses.analysis import Analysis
 from karar.analyses.catalogue import ANALYSES
 from karar.analyses.files import EarlierResult
-from karar.analyses.options import unknown_key
+from karar.analyses.options import is_model_file, unknown_key
 from karar.analyses.parts.declarations import derived_entries, recoded_entries
 from karar.analyses.parts.saved_models import MakesModel
 from karar.analyses.parts.tables import SharedEntries, TableOptions
@@ -21,7 +21,7 @@ from karar.limits import MAX_STUDY_BYTES
 from karar.messages import KararError
 from karar.messages.system import system_reason
 from karar.messages.tables import CannotRead
-from karar.options.fields import FileRole, Topic
+from karar.options.fields import FileRole, Parameter, Topic
 from karar.options.text_forms import as_list, as_text
 
 VERSION = 1
@@ -182,9 +182,10 @@ def _located(
 ) -> dict[str, Any]:
     """With each file found from the study's folder."""
 
-    def place(role: FileRole, value: Any) -> Any:
+    def place(one: Parameter, value: Any) -> Any:
+        role = one.file
         if isinstance(value, list | tuple):
-            return [place(role, item) for item in value]
+            return [place(one, item) for item in value]
         if isinstance(value, Mapping):
             return value
         if role is FileRole.MODEL and (name := as_text(value)) in earlier:
@@ -192,14 +193,16 @@ def _located(
                 raise KararError("The analysis {name!r} makes no model.", name=name)
             return EarlierResult(name)
         found = _in_folder(folder, value)
+        if one.column and not is_model_file(found):
+            return value
         if role is FileRole.MODEL and not Path(found).suffix and not Path(found).is_file():
             raise KararError(
                 "{name!r} is neither an earlier analysis nor a model file.", name=as_text(value)
             )
         return found
 
-    roles = {name: kind.parameters()[name].file for name in given}
-    return {name: place(role, given[name]) if role else given[name] for name, role in roles.items()}
+    known = kind.parameters()
+    return {name: place(known[name], x) if known[name].file else x for name, x in given.items()}
 
 
 def _in_folder(folder: Path, path: Any) -> str:

@@ -123,6 +123,9 @@ def _entry_controls(
         ranks = [Pick(level, level) for level in dict.fromkeys([*(entry.order or ()), *levels])]
         usual.append(Control("order", say("Order"), "ranks", entry.order or (), ranks))
     rest = [picked("event", say("Event"), levels)] if levels else []
+    if levels:
+        advice = say("Outcomes that are neither good nor bad.")
+        rest.append(typed("indeterminate", say("Indeterminate"), advice))
     if is_number:
         rest.append(
             typed(

@@ -125,6 +125,8 @@ def _decisions(result: Figures) -> Facts:
         "npv": say("Negative predictive value"),
     }
     items = [(say("Threshold"), figure(result.threshold))]
+    if result.min_points is not None:
+        items = [(say("Cut-off in points"), figure(result.min_points, "d"))]
     items += [(labels[name], with_interval(*rate, ".1%")) for name, rate in result.rates.items()]
     items.append((say("Accuracy"), figure(result.accuracy, ".1%")))
     return _facts(say("Decisions (95% intervals)"), items)

@@ -20,7 +20,8 @@ def scale_of(model: Any) -> Scale | None:
     """A scorecard's scale of points, whether or not it has been fitted."""
     if not issubclass(getattr(model, "model_type", object), Card):
         return None
-    return Scale(float(model.points), float(model.odds), float(model.pdo))
+    scale: Scale = model.scale
+    return scale
 
 
 def flagged_weights(outcomes: Outcomes, ranking: Ranking) -> tuple[Floats, Floats]:

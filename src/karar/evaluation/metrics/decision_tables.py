@@ -1,8 +1,10 @@
 """The cut-off table and the decision curve, laid out for a memo."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from karar.evaluation.metrics.decision_words import words_for
 from karar.evaluation.metrics.figures import Figures
@@ -11,6 +13,7 @@ from karar.messages.document import Chapter, Grid, Picture, Plot, Section
 from karar.messages.figures import figure, share_text
 from karar.messages.wording import number
 
+STEPS = 20
 SHOWN_THRESHOLDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8)
 
 
@@ -27,22 +30,33 @@ def decision_chapters(result: Figures | None, basis: str) -> list[Chapter]:
     return [Chapter(say("Cut-offs and net benefit"), sections, after="performance", basis=basis)]
 
 
-def cut_off_sections(result: Figures, steps: int = 20) -> list[Section]:
-    """At even steps of the approval rate, and at the cut-off in use."""
+def shown_cut_offs(table: pl.DataFrame, threshold: float | None) -> Iterator[tuple[str, Any]]:
+    """The rows at even steps of the approval rate, and that of the cut-off in use with its mark."""
+    rates, own = table["approval_rate"].to_numpy(), None
+    shown = {int(np.abs(rates - k / STEPS).argmin()) for k in range(1, STEPS + 1)} - {0}
+    if threshold is not None:
+        shown.add(own := int(table["threshold"].to_numpy().searchsorted(threshold)))
+    return ((say("in use") if k == own else "", table.row(k, named=True)) for k in sorted(shown))
+
+
+def cut_off_rule(in_points: bool) -> str:
+    if in_points:
+        return say(
+            "A row is approved with these points or more, which is a risk below the cut-off."
+        )
+    return say("A case is flagged if its risk is at the cut-off or above it.")
+
+
+def cut_off_sections(result: Figures) -> list[Section]:
     table = result.cut_offs
     if table is None or np.isnan(result.auc):
         return []
-    rates, own = table["approval_rate"].to_numpy(), None
-    shown = {int(np.abs(rates - k / steps).argmin()) for k in range(1, steps + 1)} - {0}
-    if result.threshold is not None:
-        shown.add(own := int(table["threshold"].to_numpy().searchsorted(result.threshold)))
     in_points, rows = "points" in table.columns, []
-    for k in sorted(shown):
-        row = table.row(k, named=True)
+    for mark, row in shown_cut_offs(table, result.threshold):
         bound = row["threshold"]
         rows.append(
             [
-                say("in use") if k == own else "",
+                mark,
                 *([number(row["points"], "d")] if in_points else []),
                 "" if bound == np.inf else figure(bound, ".3g"),
                 figure(row["approval_rate"], ".1%"),
@@ -57,12 +71,7 @@ def cut_off_sections(result: Figures, steps: int = 20) -> list[Section]:
     header += [say("Rows"), say("Events"), words.bad_rate, say("Rows"), say("Events")]
     header += [say("Sensitivity"), say("Specificity")]
     spans = [("", 2 + in_points), (words.approved, 4), (say("Flagged"), 2), ("", 2)]
-    rule = say("A case is flagged if its risk is at the cut-off or above it.")
-    if in_points:
-        rule = say(
-            "A row is approved with these points or more, which is a risk below the cut-off."
-        )
-    footnotes = [rule]
+    footnotes = [cut_off_rule(in_points)]
     if "approved_unlabelled" in table.columns:
         footnotes.append(
             say(

@@ -106,6 +106,13 @@ class Figures:
         return (1 - self.rates["npv"].high, 1 - self.rates["npv"].low) if self.rates else None
 
     @property
+    def min_points(self) -> int | None:
+        """A scorecard's cut-off."""
+        if (table := self.cut_offs) is None or "points" not in table.columns or not self.threshold:
+            return None
+        return next(iter(table.filter(threshold=self.threshold)["points"]), None)
+
+    @property
     def gini_ci(self) -> tuple[float, float]:
         return 2 * self.auc_ci[0] - 1, 2 * self.auc_ci[1] - 1
 

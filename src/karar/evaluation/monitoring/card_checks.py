@@ -13,33 +13,40 @@ from karar.messages import say
 from karar.messages.document import Section
 from karar.models.scorecard.card import Card
 from karar.models.scorecard.grades import ScoreCounts
-from karar.numerics.arrays import Floats
+from karar.numerics.arrays import Floats, Ints
 from karar.passes.cohort import Counting
 from karar.records.record import Record
 
 
 @dataclass(frozen=True)
 class CardChecks:
-    shift: pl.DataFrame  # column, bin, points, share_before, share_now, points_shift
+    shift: pl.DataFrame  # column, bin, points, share_before, share_now, points_shift, ...
     scores: ScoreCounts | None  # if the rows have labels
-    grades: pl.DataFrame | None  # if so, and the card has grades
+    grades: pl.DataFrame | None  # if the card has grades
 
     @classmethod
     def of(
-        cls, record: Record[Card], codes: Floats, outcomes: Outcomes, proba: Floats, own_rows: bool
+        cls,
+        record: Record[Card],
+        codes: Floats,
+        by_class: Floats | None,
+        outcomes: Outcomes,
+        points: Ints,
+        own_rows: bool,
     ) -> "CardChecks":
-        """`codes` is the weight of each code, and `proba` is classes × rows."""
-        card, shift = record.model, shift_table(record, codes)
-        kept = outcomes.weights > 0
+        """`codes` is the weight of each code, and `by_class` that of the rows with an outcome."""
+        card, shift = record.model, shift_table(record, codes, by_class)
+        kept, event = outcomes.weights > 0, max(card.event_sign, 0)
         if not (outcomes.labels[kept] < 2).any():
-            return cls(shift, None, None)
-        event = max(card.event_sign, 0)
-        logs = np.log(np.maximum(proba[:, kept], np.finfo(float).tiny))
-        points = np.rint(
-            card.scale.even_score + card.scale.factor * (logs[1 - event] - logs[event])
-        )
+            if card.grades is None:
+                return cls(shift, None, None)
+            counts = ScoreCounts.of(points[kept], np.zeros(kept.sum()), outcomes.weights[kept])
+            table = grade_table(
+                card.grades, card.grades.outcomes(counts, card.scale, Counting(False))
+            )
+            return cls(shift, None, table.drop("events", "observed", "p_value"))
         is_event = np.where(outcomes.labels < 2, outcomes.labels == event, np.nan)[kept]
-        scores = ScoreCounts.of(points.astype(np.int64), is_event, outcomes.weights[kept])
+        scores = ScoreCounts.of(points[kept], is_event, outcomes.weights[kept])
         if card.grades is None:
             return cls(shift, scores, None)
         stated = record.restatement if own_rows else None

@@ -1,9 +1,11 @@
 """One model against another on the same rows: paired tests, and the swap sets."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from karar.encoding.target import Target
@@ -14,6 +16,7 @@ from karar.evaluation.metrics.decision_words import Words, words_for
 from karar.evaluation.metrics.group_tables import estimate
 from karar.evaluation.metrics.groups import Scored
 from karar.evaluation.metrics.rates import share_of
+from karar.evaluation.monitoring.incumbent import Incumbent
 from karar.messages import say
 from karar.messages.document import Document, Grid, Prose, Section, Summarised
 from karar.messages.figures import figure, p_statement, p_value, with_interval
@@ -33,6 +36,8 @@ class Against(Summarised):
     swaps_at_same_rate: pl.DataFrame | None  # with this model cut at the other's approval rate
     swapped: pl.DataFrame | None  # row, set: the positions of the rows whose decision changes
     target: Target
+    incumbent: Incumbent | None = None  # if the other is a column, which has no cut-off of its own
+    without_score: int = 0  # the rows that it does not score, which are left out
 
     def _of_auc(self, column: str) -> float:
         return math.nan if self.tests is None else self.tests[column][0]
@@ -67,11 +72,24 @@ class Against(Summarised):
 
     def sections(self, words: Words) -> list[Section]:
         sections = [] if self.tests is None else [*self._finding(), _tests_grid(self.tests)]
+        if found := self.incumbent:
+            sections.insert(0, Prose("", [*self._about(found)]))
         titled = {
             say("Swap sets, each model at its own cut-off"): self.swaps,
-            words.swaps_at_same_rate: self.swaps_at_same_rate,
+            say("Swap sets at an equal approval rate")
+            if found
+            else words.swaps_at_same_rate: self.swaps_at_same_rate,
         }
         return [*sections, *(_swaps_grid(k, v, words) for k, v in titled.items() if v is not None)]
+
+    def _about(self, found: Incumbent) -> Iterator[str]:
+        riskier = say("Higher values of {column!r} were taken as riskier.", column=found.column)
+        safer = say("Higher values of {column!r} were taken as safer.", column=found.column)
+        yield riskier if found.higher_is_riskier else safer
+        if self.without_score:
+            yield say(
+                "Rows without a value in it are left out here: {rows}.", rows=self.without_score
+            )
 
     def _finding(self) -> list[Section]:
         if math.isnan(self.p_value):
@@ -100,6 +118,23 @@ def compared(own: Scored, other: Scored, positions: Ints, floor: float) -> Again
     swapped = pl.DataFrame({"row": positions[changed], "set": names})
     swaps, alike = (_swaps(own, new, other.flagged) for new in (own.flagged, risks >= threshold))
     return Against(tests, swaps, alike, swapped, own.outcomes.target)
+
+
+def compared_with_column(own: Scored, incumbent: Incumbent, floor: float) -> Against:
+    """The column is cut where it approves as many of these rows as the model does."""
+    risks, counted = incumbent.risks(), own.outcomes.weights > 0
+    rows = np.flatnonzero(counted & ~np.isnan(risks))
+    own, risks, event = own[rows], risks[rows], own.outcomes.event
+    everyone = own.outcomes.unlabelled_as(event)
+    ranking = Ranking.of(everyone, event, risks)
+    flagged = risks >= threshold_approving(everyone.mean(~own.flagged), everyone, ranking)
+    proba = np.array([1 - risks, risks])[:: 1 if event else -1]
+    other = Scored(own.outcomes, proba, np.where(flagged, event, 1 - event))
+    found = compared(own, other, rows, floor)
+    figures = ["auc", *["brier", "log_loss"] * incumbent.is_probability]
+    tests = None if found.tests is None else found.tests.filter(pl.col("figure").is_in(figures))
+    lacking = int(counted.sum()) - len(rows)
+    return replace(found, tests=tests, swaps=None, incumbent=incumbent, without_score=lacking)
 
 
 def _tests(own: Scored, other: Scored, floor: float) -> pl.DataFrame:
@@ -162,6 +197,7 @@ def _tests_grid(tests: pl.DataFrame) -> Grid:
 def _swaps_grid(title: str, swaps: pl.DataFrame, words: Words) -> Grid:
     columns = {"rows": (say("Rows"), ",.0f"), "share": (say("Share"), ".1%")}
     if swaps["labelled"].sum():
+        columns["labelled"] = (say("With an outcome"), ",.0f")
         columns |= {"events": (say("Events"), ",.0f"), "observed": (say("Event rate"), ".1%")}
     rows = [
         [

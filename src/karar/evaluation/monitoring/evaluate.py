@@ -11,7 +11,7 @@ from msgspec import structs
 from scipy.special import logit
 
 from karar.columns.codebook import Codebook, CodebookLike, Entry
-from karar.encoding.block import Block
+from karar.encoding.block import Block, joined
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.class_statistics import ClassStatistics
 from karar.encoding.columns import Category
@@ -30,12 +30,15 @@ from karar.evaluation.metrics.outcomes import (
 )
 from karar.evaluation.metrics.rates import cheapest_threshold, check_policy
 from karar.evaluation.monitoring.card_checks import CardChecks
-from karar.evaluation.monitoring.challenger import compared
+from karar.evaluation.monitoring.challenger import compared, compared_with_column
 from karar.evaluation.monitoring.drift import Spread, column_drift, incomplete_share, score_drift
+from karar.evaluation.monitoring.incumbent import Incumbent
 from karar.evaluation.monitoring.new_cohort import NewCohort
 from karar.evaluation.monitoring.overlap import shared_rows
+from karar.evaluation.monitoring.periods import Watched
 from karar.evaluation.monitoring.result import Evaluation
 from karar.evaluation.monitoring.segments import segments_of
+from karar.evaluation.monitoring.unjudged import Unjudged
 from karar.frames.adapters import Factor
 from karar.frames.parts import Part
 from karar.learners.classifier import Classifier
@@ -63,6 +66,8 @@ class _Seen:
     labels: Ints | None
     proba: Floats
     digests: Ints  # of the rows that have a weight
+    points: Ints | None  # a card's scores
+    kept: tuple[Block, Floats] | None  # for periods: the rows, and their risks as developed
 
 
 def evaluate(
@@ -75,7 +80,8 @@ def evaluate(
     codebook: CodebookLike = None,
     weight_kind: WeightKind = "auto",
     by: Any = None,
-    against: Classifier[Any] | None = None,
+    period: Any = None,
+    against: Any = None,
     development: Evaluation | None = None,
 ) -> Evaluation:
     """Drift against the training rows and, where there are labels, the figures of `assess`.
@@ -89,7 +95,10 @@ def evaluate(
     ----------
     by : a column's name, or an array
         Adds `groups`, the figures within each of its values. It need not be a feature.
-    against : another fitted model
+    period : a column's name, or an array
+        Adds `periods`, and in `monitoring` each period's traffic lights, grades, score bands and
+        drift, and the migration of subjects. Dates go by month.
+    against : another fitted model, or the name of a column of its scores or risks
         Adds `against`: paired tests, and the rows whose decision changes.
     development : the result of `evaluate` on the training rows
         Adds `side_by_side`, a table of both sets of figures.
@@ -105,9 +114,12 @@ def evaluate(
         raise KararError(
             "This model was fitted without classes, so only its drift can be measured."
         )
-    for option, value in (("by", by), ("against", against)):
+    for option, value in (("by", by), ("period", period), ("against", against)):
         if value is not None and record.target is None:
             raise DoesNotApply(option=option, setting=model.kind)
+    is_column = against is not None and not hasattr(against, "fit")
+    if (period is not None or is_column) and (classes := len(record.target.classes)) != 2:  # type: ignore[union-attr]
+        raise said.OnlyForTwoClasses(option="against" if is_column else "period", classes=classes)
     data = model.dataset(table, target, sample_weight, codebook)
     data = data.or_target(record.target.name if record.target else None)
     rows, roles = data.table, data.roles
@@ -127,7 +139,8 @@ def evaluate(
             if isinstance(record.model, Card)
             else record.model
         )
-        step = partial(_look_at, record, first, bins, roles, model.recipe().keep_unlabelled)
+        keeps = (model.recipe().keep_unlabelled, period is not None)
+        step = partial(_look_at, record, first, bins, roles, *keeps)
         seen = score(record.blueprint, rows, step)
         spread = reduce(add, (piece.spread for piece in seen))
         if not spread.weight:
@@ -145,7 +158,8 @@ def evaluate(
         complete = reduce(add, (piece.complete for piece in seen)) if seen[0].complete else None
         complete = complete if complete and complete.weight else None
         drift = column_drift(record, spread, complete, size)
-        own_rows = _is_training_table(record, reduce(add, (piece.fitted for piece in seen)), drift)
+        fitted = reduce(add, (piece.fitted for piece in seen))
+        own_rows = _is_training_table(record, fitted, drift)
         if record.baseline.stated and not (own_rows or _is_sampled_alike(record, seen)):
             record = structs.replace(record, baseline=record.baseline.at_prevalence())
             drift, bins = (
@@ -169,22 +183,41 @@ def evaluate(
             added["shared_rows"] = shared = shared_rows(development.digests, added["digests"])
             if shared:
                 note(said.SharedWithDevelopment(shared=shared, rows=count))
-        if isinstance(record.model, Card) and isinstance(model, Classifier):
-            added["card"] = CardChecks.of(record, spread.codes, scored().outcomes, proba, own_rows)
-        if isinstance(model, Classifier) and (by is not None or against is not None):
-            used = weights > 0
-            if by is not None:
-                found = segments_of(table, by, weights, record.blueprint, labels)
-                groups = group_table(scored()[used], found.codes[used], found.names)
-                added |= {"groups": groups, "by": found.column}
-            if against is not None:
-                other = _scored_by(against, model.target, table, codebook, scored().outcomes)
-                floor = least_probability(record.rows, record.weight)
-                positions = np.flatnonzero(used)
-                added["against"] = compared(scored()[used], other[used], positions, floor)
+        if isinstance(model, Classifier) and len(proba) == 2 and assessment is None:
+            added["unjudged"] = Unjudged.of(scored(), model.threshold, scale_of(model))
+        if isinstance(record.model, Card):
+            points = np.concatenate([piece.points for piece in seen])
+            by_class = fitted.codes[:2] if assessment else None
+            codes = (spread.codes, by_class)
+            added["card"] = CardChecks.of(record, *codes, scored().outcomes, points, own_rows)
+        used = weights > 0
+        if by is not None and isinstance(model, Classifier):
+            found = segments_of(table, by, weights, record.blueprint, labels)
+            groups = group_table(scored()[used], found.codes[used], found.names)
+            added |= {"groups": groups, "by": found.column}
+        if period is not None:
+            blocks, risks = zip(*(piece.kept for piece in seen if piece.kept), strict=True)
+            kept = (joined(blocks)[used], np.hstack(risks)[:, used], scored()[used])
+            gini = _developed_gini(record, development)
+            watched = Watched(record, bins, *kept, counted.rows_per_case, gini)
+            found = segments_of(table, period, weights, record.blueprint, labels, "period")
+            added["monitoring"] = watched.monitoring(found.codes[used], found.names)
+        floor = least_probability(record.rows, record.weight)
+        if is_column:
+            incumbent = Incumbent.of(table, against, proba[scored().outcomes.event], labels)
+            added["against"] = compared_with_column(scored(), incumbent, floor)
+        elif against is not None and isinstance(model, Classifier):
+            other = _scored_by(against, model.target, table, codebook, scored().outcomes)
+            added["against"] = compared(scored()[used], other[used], np.flatnonzero(used), floor)
     announce(notes)
     figures = (count, assessment, psi, verdict, drift, own_rows)
     return Evaluation(model, *figures, labels, [*rows.notes, *notes], counted.cohort, **added)
+
+
+def _developed_gini(record: Record[Any], development: Evaluation | None) -> float | None:
+    if development and development.assessment:
+        return development.assessment.gini
+    return record.model.training_gini if isinstance(record.model, Card) else None
 
 
 def _scored(
@@ -201,7 +234,7 @@ def _scored_by(
 ) -> Scored:
     """The other model's answers, for the classes of the first."""
     if not isinstance(other, Classifier):
-        raise KararError("`against=` needs a fitted karar classifier.")
+        raise KararError("`against=` needs a fitted karar classifier, or a column's name.")
     order = other.target.encode(Factor(list(target.classes), np.arange(len(target.classes))))
     if sorted(order) != [*range(len(other.target.classes))]:
         raise KararError(
@@ -239,12 +272,15 @@ def _look_at(
     bins: Deciles,
     roles: Roles,
     keep_unlabelled: bool,
+    keeps_rows: bool,
     block: Block,
     part: Part,
 ) -> _Seen:
     weights, proba = roles.all_weights(part), uncalibrated.proba(block)
     block, used, complete = replace(block, weights=weights), weights > 0, None
     spread = Spread.of(record, bins, block, proba)
+    kept = (replace(block, counts=None), proba) if keeps_rows else None
+    points = record.model.total_points(block) if isinstance(record.model, Card) else None
     if incomplete_share(record):
         used &= ~record.blueprint.incomplete(block)
         complete = Spread.of(record, bins, block.reweighted(used), proba)
@@ -252,14 +288,30 @@ def _look_at(
     if roles.target is None or record.target is None:
         fitted = ClassStatistics.of(record.blueprint, 1, block[used])
         return _Seen(
-            spread, complete, fitted, weights, None, proba, row_digests(block, None)[weights > 0]
+            spread,
+            complete,
+            fitted,
+            weights,
+            None,
+            proba,
+            row_digests(block, None)[weights > 0],
+            points,
+            kept,
         )
     entry, classes = record.blueprint.codebook[record.target.name or ""], len(record.target.classes)
     labels = record.target.encode_known(roles.labels(part), weights, entry)
     used &= keep_unlabelled | (labels < classes)
     fitted = ClassStatistics.of(record.blueprint, classes + 1, replace(block, labels=labels)[used])
     return _Seen(
-        spread, complete, fitted, weights, labels, proba, row_digests(block, labels)[weights > 0]
+        spread,
+        complete,
+        fitted,
+        weights,
+        labels,
+        proba,
+        row_digests(block, labels)[weights > 0],
+        points,
+        kept,
     )
 
 

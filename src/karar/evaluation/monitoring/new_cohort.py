@@ -1,6 +1,6 @@
 """Who is counted among the rows that a model is judged on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,10 @@ class NewCohort:
             labels, used = np.zeros(len(weights), int), present
         counts = (int(used.sum()), int(present.sum() - used.sum()))
         cohort = Cohort.of(data.table.notes, len(weights), *counts)
+        if target := model.fitted.target:
+            entry = model.fitted.blueprint.codebook[target.name or ""]
+            roles = replace(data.roles, indeterminate=entry.indeterminate or ())
+            cohort = cohort.with_indeterminate(data.table, roles)
         if data.weight is not None:
             # Rows with equal features have equal risks.
             places = np.flatnonzero(used)

@@ -1,7 +1,7 @@
 """The result of `evaluate`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -18,8 +18,11 @@ from karar.evaluation.metrics.decision_words import Words, words_for
 from karar.evaluation.metrics.group_tables import group_pictures, group_sections
 from karar.evaluation.monitoring.card_checks import CardChecks
 from karar.evaluation.monitoring.challenger import Against
+from karar.evaluation.monitoring.period_tables import period_sections
+from karar.evaluation.monitoring.periods import Monitoring
 from karar.evaluation.monitoring.side_by_side import side_by_side, side_by_side_grid
 from karar.evaluation.monitoring.summary import drift_sections
+from karar.evaluation.monitoring.unjudged import Unjudged
 from karar.messages import Note, say
 from karar.messages.base import plain_notes
 from karar.messages.document import (
@@ -34,6 +37,7 @@ from karar.messages.document import (
     notes_section,
 )
 from karar.messages.evaluation import FiguresAtPrevalence, SharedWithDevelopment
+from karar.messages.figures import figure
 from karar.numerics.arrays import Ints
 from karar.passes.cohort import Cohort
 
@@ -60,6 +64,23 @@ class Evaluation(Summarised):
     card: CardChecks | None = None  # of a scorecard
     shared_rows: int | None = None  # how many are rows of `development` too, if that can be told
     digests: Ints | None = None  # by which a later evaluation tells that
+    monitoring: Monitoring | None = None  # by period
+    unjudged: Unjudged | None = None  # if the rows have two classes, but no labels
+
+    @property
+    def periods(self) -> pl.DataFrame | None:
+        """period, rows, approval_rate, score_psi, predicted; with outcomes, observed and gini."""
+        return self.monitoring.periods if self.monitoring else None
+
+    @property
+    def approval_rate(self) -> float | None:
+        found = self.assessment or self.unjudged
+        return found.approval_rate if found else None
+
+    @property
+    def cut_offs(self) -> pl.DataFrame | None:
+        found = self.assessment or self.unjudged
+        return found.cut_offs if found else None
 
     @property
     def side_by_side(self) -> pl.DataFrame | None:
@@ -88,6 +109,9 @@ class Evaluation(Summarised):
     def chapters(self) -> list[Chapter]:
         """What was asked for beyond the usual figures."""
         chapters, words = [], self.words
+        if self.monitoring:
+            by_period = [*period_sections(self, self.monitoring, words)]
+            chapters.append(Chapter(say("Monitoring by period"), by_period))
         if (table := self.side_by_side) is not None:
             grid = side_by_side_grid(table, words, self._about_samples())
             chapters.append(Chapter(say("Development and test"), [grid]))
@@ -103,18 +127,24 @@ class Evaluation(Summarised):
         return chapters
 
     def report_chapters(self, case: Any) -> list[Chapter]:
+        if self.unjudged:
+            cut_offs = [replace(self.unjudged.grid(self.words), title="")]
+            return [*self.chapters(), Chapter(say("Cut-offs"), cut_offs, after="performance")]
         return [*self.chapters(), *decision_chapters(self.assessment, case.basis)]
 
     def summary(self, cut_offs: bool = False, net_benefit: bool = False) -> Document:
         """It adds the cut-off table or the decision curve, if asked."""
         target = self.model.fitted.target
         label = self.codebook[target.name].label if target else None
+        unjudged, words = self.unjudged, self.words
+        approved = [(words.rate, figure(unjudged.approval_rate, ".1%"))] if unjudged else []
         sections = [
             *self.cohort.sections(),
-            Facts("", target_facts(target, self.rows, label)),
+            Facts("", [*target_facts(target, self.rows, label), *approved]),
             *(assessment_sections(self.assessment) if self.assessment else []),
             *(section for chapter in self.chapters() for section in chapter.sections),
             *decision_sections(self.assessment, cut_offs, net_benefit),
+            *([unjudged.grid(words)] if unjudged and cut_offs else []),
             *(self.card.sections() if self.card else []),
             *self.drift_sections(),
             *notes_section(self.notes),
@@ -131,6 +161,10 @@ class Evaluation(Summarised):
             "shared_rows": self.shared_rows,
         }
         asked["against"] = self.against and self.against.results()
+        asked |= self.monitoring.results() if self.monitoring else {}
+        if self.unjudged:
+            asked |= {"approval_rate": self.approval_rate}
+            asked |= {"cut_offs": self.cut_offs} if cut_offs else {}
         return {
             "model": self.model.kind,
             "rows": self.rows,

@@ -9,11 +9,12 @@ from karar.columns.codebook import Codebook
 from karar.columns.dates import dates_of_texts
 from karar.columns.labels import label_key, label_text, named_in, natural_key
 from karar.columns.matching import Matcher
+from karar.columns.periods import period_order
 from karar.encoding.blueprint import Blueprint
 from karar.frames.adapters import Kind
 from karar.messages import KararError
 from karar.messages.figures import interval
-from karar.messages.wording import number
+from karar.messages.wording import number, option
 from karar.numerics.arrays import Floats, Ints, weighted_quantiles
 from karar.passes.dataset import Dataset
 from karar.passes.fold_columns import day_of
@@ -30,7 +31,7 @@ class Segments(NamedTuple):
 
 
 def segments_of(
-    table: Any, by: Any, weights: Floats, blueprint: Blueprint, codebook: Codebook
+    table: Any, by: Any, weights: Floats, blueprint: Blueprint, codebook: Codebook, job: str = "by"
 ) -> Segments:
     """Dates go by month and measurements by quartile. Other whole numbers may be codes."""
 
@@ -38,8 +39,8 @@ def segments_of(
         named = named_in([by], [*blueprint.derivation.step]) if isinstance(by, str) else ()
         return replace(data, derivation=blueprint.derivation).with_variables(named)
 
-    data = Dataset.of(table, others={"by": by}, completed=completed)
-    column, kind = data.columns["by"], data.table.schema[data.columns["by"]]
+    data = Dataset.of(table, others={job: by}, completed=completed)
+    column, kind = data.columns[job], data.table.schema[data.columns[job]]
     data = replace(data, table=Table(data.table.parts_for({column}), {column: kind}))
     factor, entry = data.factor(column), codebook[column]
     missing = Matcher(entry.missing or [])
@@ -51,7 +52,7 @@ def segments_of(
     if kind.kind is Kind.DATE and kind.unit == "date":
         days = np.full(len(values) + 1, np.nan)
         days[factor.codes] = data.numbers(column)
-        groups = _periods([None if np.isnan(day) else day_of(day) for day in days[:-1]])
+        groups = _periods([None if np.isnan(day) else day_of(day) for day in days[:-1]], job)
     elif kind.kind in (Kind.FLOAT, Kind.INTEGER) and len(known) > MAX_OWN_VALUES:
         measured = column in {c.name for c in blueprint.input_numbers} or entry.kind == "number"
         if measured or not all(float(value).is_integer() for value in known):
@@ -59,31 +60,41 @@ def segments_of(
             groups = _quartiles(values, totals, dict(entry.special or {}))
     elif (
         kind.kind is Kind.STRING
-        and len(known) > MAX_OWN_VALUES
+        and (len(known) > MAX_OWN_VALUES or job == "period")
         and (moments := dates_of_texts(known))
     ):
         by_text: dict[Any, Any] = dict(zip(known, moments, strict=True))
-        groups = _periods([*map(by_text.get, values)])
+        groups = _periods([*map(by_text.get, values)], job)
     keys = [None if group is None else label_key(label_text(group)) for group in groups]
     names = {key: group for key, group in zip(keys[::-1], groups[::-1], strict=True) if key}
     if len(names) > MAX_GROUPS:
         raise KararError(
-            "{column!r} has {values} different values, too many for `by=`. Group them first.",
+            "{column!r} has {values} different values, too many for {option}. Group them first.",
+            option=option(job),
             column=column,
             values=len(names),
         )
     ranks = {label_key(label_text(level)): k for k, level in enumerate(kind.order or ())}
     if kind.kind in (Kind.FLOAT, Kind.INTEGER):
         ranks = dict(zip(keys, values, strict=True))  # type: ignore[arg-type]
+    elif not ranks and job == "period":
+        ranks = {key: period_order(label_text(name)) for key, name in names.items()}  # type: ignore[misc]
     ordered = sorted(names, key=lambda key: (ranks.get(key, 0), natural_key(key)))
     positions: dict[str | None, int] = {key: k for k, key in enumerate(ordered)}
     lookup = np.array([positions.get(key, len(names)) for key in [*keys, None]])
     return Segments(column, lookup[factor.codes], [*(names[key] for key in ordered), None])
 
 
-def _periods(days: list[Any]) -> list[str | None]:
+def _periods(days: list[Any], job: str) -> list[str | None]:
     """Days if there are few; else months, or years."""
-    for letters, most in ((10, MAX_OWN_VALUES), (7, MAX_MONTHS), (4, MAX_GROUPS)):
+    months = MAX_GROUPS if job == "period" else MAX_MONTHS
+    known = {day.isoformat()[:10] for day in days if day}
+    stand_for_months = job == "period" and len({day[:7] for day in known}) == len(known)
+    for letters, most in (
+        (10, -1 if stand_for_months else MAX_OWN_VALUES),
+        (7, months),
+        (4, MAX_GROUPS),
+    ):
         periods = [day and day.isoformat()[:letters] for day in days]
         if len({*periods} - {None}) <= most:
             break

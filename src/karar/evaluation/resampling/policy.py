@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
-from scipy.special import expit
 
 from karar.encoding.target import Target
 from karar.evaluation.metrics.applicants import Unlabelled
@@ -98,7 +97,7 @@ class Rule(NamedTuple):
             cheapest = cheapest_threshold(cost)
             cut_offs.append(said.CutOffByCost(event=event, cost=cost, threshold=cheapest))
         if policy.min_points is not None and (scale := scale_of(model)):
-            risk = float(expit(scale.log_odds(np.array(policy.min_points - 0.5))))
+            risk = scale.threshold_at(policy.min_points)
             cut_offs.append(said.CutOffByPoints(points=int(policy.min_points), threshold=risk))
         if learns_cut_off(policy) and held_out:
             outcomes = replace(held_out.outcomes, prevalence=policy.prevalence)

@@ -76,6 +76,8 @@ class Native(Procedure):
         model.event = study.target.event_label if len(study.target.classes) == 2 else None
         # As a whole codebook, it may describe columns that these rows do not have.
         model.codebook, model.weight_kind = as_codebook(model.codebook), study.training.weight_kind
+        if recipe.infers_rejects:
+            rows = study.with_refused(rows)
         data = study.seen_by(recipe, rows.data)
         model.fit_dataset(_with_its_columns(model, data))
         step = model.fitted.scores if is_mapped(self.policy) else model.fitted.log_proba

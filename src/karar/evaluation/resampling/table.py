@@ -140,6 +140,15 @@ class ResampledTable:
         rows = np.flatnonzero(weights)
         return Subset(self, rows, weights[rows], weights)
 
+    def with_refused(self, rows: "Subset") -> "Subset":
+        """All of them, since they have no outcome to leak, at their share of the weight."""
+        left_out, known = self.training.left_out, rows.all_weights * self.labelled
+        if left_out is None:
+            return rows
+        undecided = np.concatenate([*map(left_out.roles.are_indeterminate, self.data.parts)])
+        refused = self.weights * ~(self.labelled | undecided)
+        return self.subset(known + refused * known.sum() / (self.weights @ self.labelled))
+
     def seen_by(self, recipe: Recipe, data: Dataset) -> Dataset:
         """The data without fold columns, and without texts that this model does not name."""
         texts = [] if self.table.sparse else [t.name for t in self.training.blueprint.texts]

@@ -90,7 +90,7 @@ class Export:
         else:
             yield f"It is predicted where its probability is at least {float(self.threshold)!r}."
         if (cut_off := self._cut_off) is not None:
-            yield f"That is at a score of {cut_off} or less. More points mean less risk."
+            yield f"That is at a score below {cut_off + 1}. More points mean less risk."
         if blueprint.unseen is not None:
             yield f"'unseen' lists the columns with a new value. {_RULES[blueprint.unseen]}."
         units = _UNITS if self.dialect.takes_days else _UNITS | {DATE: "be a date or a timestamp"}

@@ -105,6 +105,8 @@ def _card(features: Features, card: Card, target: Target) -> Scores:
             points[name] = plan.add(Stage.POINTS, name, "points", lookup)
     score = plan.add(Stage.SUMS, "score", "", total([whole(card.base_points), *points.values()]))
     log_odds = over(minus(real(card.scale.even_score), score), real(card.scale.factor))
+    if (least := card.scale.floored_from) is not None:
+        log_odds = case([(score >= least, real(card.scale.floor_log_odds))], log_odds)
     return Scores(_two_classes(features, log_odds, target), points=points, total_points=score)
 
 

@@ -1,6 +1,6 @@
 """The tables that a validator asks for: screening, coefficients, grades and shifts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -147,20 +147,36 @@ def bin_shares(blueprint: Blueprint, found: Characteristic, weights: Floats | No
     return ratio(np.append(by_bin, np.delete(own, np.hstack(found.bins)).sum()), own.sum())
 
 
-def shift_table(record: Record[Card], weights: Floats) -> pl.DataFrame:
-    """Each bin's part in the change of the mean score: its points times the change in its share."""
-    blueprint, lines = record.blueprint, list[Sequence[Any]]()
+def shift_table(
+    record: Record[Card], weights: Floats, by_class: Floats | None = None
+) -> pl.DataFrame:
+    """Each bin's part in the change of the mean score: its points times the change in its share.
+
+    `by_class` has the codes' weights in each class, and adds each bin's event rates.
+    """
+    blueprint, card, tables = record.blueprint, record.model, []
     sides = (record.baseline.all_codes, weights)
-    for name, found in zip(card_columns(record), record.model.characteristics, strict=True):
-        by_code = record.model.code_points[blueprint.code_range(found.category)]
-        points = by_code[[*(codes[0] for codes in found.bins), -1]].tolist()
-        before, now = (bin_shares(blueprint, found, side).tolist() for side in sides)
-        bins = zip(
-            [*bin_names(blueprint, found), say("(not listed)")], points, before, now, strict=True
-        )
-        lines += [
-            (name, b, p, old, new, p * (new - old) + 0.0) for b, p, old, new in bins if old or new
-        ]
-    schema = {"column": str, "bin": str, "points": int}
-    schema |= dict.fromkeys(["share_before", "share_now", "points_shift"], float)
-    return pl.DataFrame(lines, schema, orient="row")
+    for name, found in zip(card_columns(record), card.characteristics, strict=True):
+        by_code = card.code_points[blueprint.code_range(found.category)]
+        points = by_code[[*(codes[0] for codes in found.bins), -1]]
+        before, now = (bin_shares(blueprint, found, side) for side in sides)
+        table = {
+            "column": name,
+            "bin": [*bin_names(blueprint, found), say("(not listed)")],
+            "points": points,
+            "share_before": before,
+            "share_now": now,
+            "points_shift": points * (now - before) + 0.0,
+        }
+        if by_class is not None:
+            others, events = (
+                bin_shares(blueprint, found, side)
+                * side[blueprint.code_range(found.category)].sum()
+                for side in by_class[:: card.event_sign]
+            )
+            with np.errstate(invalid="ignore"):
+                developed = np.append(found.counts[1] / found.counts.sum(axis=0), np.nan)
+                table["observed_before"] = np.where(card.inference is None, developed, np.nan)
+                table["observed_now"] = events / (others + events)
+        tables.append(pl.DataFrame(table, nan_to_null=True).filter(before + now > 0))
+    return pl.concat(tables)

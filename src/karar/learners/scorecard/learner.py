@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,14 +10,15 @@ from msgspec import structs
 from scipy.special import expit, logit
 
 from karar.columns.codebook import declared_for
-from karar.columns.labels import find_column, label_text
+from karar.columns.labels import find_column
 from karar.disk.atomic import PathLike
+from karar.encoding.target import Target
 from karar.explanations.reasons import require_adverse_event
 from karar.explanations.values import stacked
 from karar.files.writing import write
 from karar.learners.classifier import Classifier, Step
 from karar.learners.cut_off import idle_cut_off
-from karar.learners.scorecard import diagnostics, settings
+from karar.learners.scorecard import changing, diagnostics, settings
 from karar.learners.scorecard.bin_stability import column_psi, screened_spread
 from karar.learners.scorecard.scored import scores_by_outcome, weights_of_evidence, with_points
 from karar.learners.scorecard.summary import card_sections
@@ -26,7 +27,7 @@ from karar.learners.settings import ScorecardSettings
 from karar.learners.traits import MAX_COVARIANCE_TERMS, Task, Traits
 from karar.messages import KararError, Note, announce, note, recording, say
 from karar.messages.document import Prose, Section
-from karar.messages.evaluation import ScorecardLeftOut
+from karar.messages.evaluation import CUT_OFF_NOTES, CutOffByPoints, ScorecardLeftOut, check_share
 from karar.messages.explain import EventIsMajority
 from karar.messages.options import (
     NeedsOption,
@@ -36,21 +37,23 @@ from karar.messages.options import (
     check_range,
 )
 from karar.messages.progress import activity
-from karar.messages.scorecard import BinsChosenBeforehand
+from karar.messages.scorecard import BinsChosenBeforehand, CardChanged, NotTwoClasses
 from karar.messages.wording import current_language
 from karar.models.inference import inference_wanted
 from karar.models.scorecard.binning import Binning
 from karar.models.scorecard.card import Card
-from karar.models.scorecard.fit import fit_card, graded
+from karar.models.scorecard.fit import edited_columns, fit_card, graded, on_known_outcomes
 from karar.models.scorecard.levels import with_listed_levels
 from karar.models.scorecard.merging import CELLS
+from karar.models.scorecard.rejects import augmented, with_and_without
 from karar.models.scorecard.scale import Scale
 from karar.models.scorecard.selection import Selection
 from karar.numerics.threads import serial_blas
-from karar.options.vocabulary import UnseenRule
+from karar.options.vocabulary import RejectMethod, UnseenRule
 from karar.passes.dataset import Dataset
 from karar.passes.training import Recipe, Training
 from karar.records.baseline import ScreenedSpread
+from karar.records.policy import CUT_OFF_RULES
 from karar.records.record import Calibration
 
 MAX_INFORMATION_VALUE = 100
@@ -100,6 +103,12 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
         worst bin, or 0 points. "refer" scores it as the worst, and `decide` gives no prediction.
     grades : int or {grade: upper limit of risk}
         A master scale: fitted, with at most so many grades, or given.
+    floor : float
+        The least risk that the card gives. Scores do not change.
+    reject_inference : "fuzzy" or "parcelling"
+        Infer outcomes for the rows that have none, and fit on all applicants.
+    reject_odds : float
+        The odds of a refused applicant, over those of an accepted one with the same score.
     """
 
     kind = "scorecard"
@@ -141,6 +150,22 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
         check_choice("unseen", self.unseen, get_args(UnseenRule))
         if self.grades is not None:
             settings.check_grades(self.grades)
+        if self.floor:
+            check_share("floor", self.floor)
+        check_choice("reject_inference", self.reject_inference, [*get_args(RejectMethod), None])
+        check_range("reject_odds", self.reject_odds, 0.1, 100)
+        if self.reject_odds != 1 and self.reject_inference is None:
+            raise NeedsOption(option="reject_odds", needed="reject_inference")
+
+    def _threshold_for(self, target: Target) -> float:
+        threshold = super()._threshold_for(target)
+        if self.floor and threshold <= self.floor:
+            raise KararError("The floor must be below the cut-off's risk, or all are refused.")
+        return threshold
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(*map(float, (self.points, self.odds, self.pdo, self.floor or 0)))
 
     def check_record(self) -> None:
         super().check_record()
@@ -155,7 +180,8 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
         return [] if self.bins is None else [BinsChosenBeforehand()]
 
     def recipe(self) -> Recipe:
-        return Recipe(event=self.event, special_terms=False)
+        infers = self.reject_inference is not None
+        return Recipe(event=self.event, special_terms=False, infers_rejects=infers)
 
     def full_recipe(self) -> Recipe:
         """A column that it excludes is still screened."""
@@ -198,11 +224,7 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
     def _training(self, data: Dataset, recipe: Recipe | None = None) -> Training:
         training = super()._training(data, recipe)
         if len(training.classes.classes) != 2:
-            raise KararError(
-                "Only binary classification is supported by a scorecard, and the target has the "
-                "classes {classes!r}. Merge them into two, or fit a logistic regression.",
-                classes=training.classes.names,
-            )
+            raise NotTwoClasses(column=training.classes.name or "", classes=training.classes.names)
         return replace(training, blueprint=structs.replace(training.blueprint, unseen=self.unseen))
 
     def _developed(
@@ -214,12 +236,43 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
         )
         orders = {name: column.order for name, column in data.table.schema.items()}
         training = with_listed_levels(training, orders, binning.given_groups(training.blueprint))
-        scale = Scale(float(self.points), float(self.odds), float(self.pdo))
-        narrowed, card = fit_card(training, binning, self._selection(training, binning), scale)
+        edited = {
+            find_column(name, training.blueprint.nameable_columns) for name in (*cuts, *groups)
+        }
+        if self.bins is not None and inference_wanted():
+            edited = edited_columns(training, binning)
+        selection = self._selection(training, binning)
+        fit = partial(
+            fit_card, binning=binning, selection=selection, scale=self.scale, edited=edited
+        )
+        if self.reject_inference is None:
+            narrowed, card = fit(training)
+        else:
+            narrowed, card = self._with_rejects(training, fit, self.reject_inference)
         card = card if self.grades is None else graded(narrowed, card, self.grades)
         if card.screening is None or not inference_wanted():
             return narrowed, card, None
         return narrowed, card, screened_spread(training, card.screening)
+
+    def _with_rejects(
+        self,
+        training: Training,
+        fit: Callable[[Training], tuple[Training, Card]],
+        method: RejectMethod,
+    ) -> tuple[Training, Card]:
+        refused = training.left_out.refused(training.blueprint, 2) if training.left_out else None
+        if refused is None or not refused.total(len):
+            raise KararError(
+                "Reject inference needs the refused applicants, as rows whose outcome is empty."
+            )
+        with recording():
+            first = fit(training)
+        everyone = augmented(training, refused, *first, method, float(self.reject_odds))
+        narrowed, card = fit(everyone)
+        known, card = on_known_outcomes(training, narrowed.blueprint, card)
+        cards = [first, (known, card)]
+        inference = with_and_without(method, float(self.reject_odds), everyone, refused, cards)
+        return known, structs.replace(card, inference=inference)
 
     def _selection(self, training: Training, binning: Binning) -> Selection:
         blueprint = training.blueprint
@@ -267,6 +320,48 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
             grades = grades.recounted(card.scale, record.counting, record.restatement)
             card = structs.replace(card, grades=grades)
         self.record_ = structs.replace(record, model=card, baseline=baseline)
+
+    def changed(
+        self,
+        *,
+        min_points: int | None = None,
+        grades: int | Mapping[str, float] | None = None,
+        points: float | None = None,
+        odds: float | None = None,
+        pdo: float | None = None,
+        floor: float | None = None,
+    ) -> Self:
+        """A copy with another cut-off, grades, scale or floor, whose notes name this card.
+
+        Nothing is fitted again. On a new scale, the cut-off and the grades keep their risks, and
+        `min_points` is on the new scale.
+        """
+        asked = {"grades": grades, "points": points, "odds": odds, "pdo": pdo, "floor": floor}
+        given = {name: value for name, value in asked.items() if value is not None}
+        new, record = copy(self), self.fitted
+        vars(new).update(given)
+        new.check_settings()
+        if new.scale != record.model.scale:
+            record = changing.on_scale(record, new.scale, self.grades)
+        if grades is not None:
+            record = changing.regraded(record, grades)
+        notes, policy, least = record.notes, record.policy, min_points
+        if least is None and self.min_points_ is not None:
+            is_moved = structs.replace(new.scale, floor=0.0) != structs.replace(
+                self.scale, floor=0.0
+            )
+            least = new.scale.same_cut_off(self.scale, self.min_points_) if is_moved else None
+        if least is not None:
+            policy = structs.replace(policy, **dict.fromkeys(CUT_OFF_RULES) | {"min_points": least})
+            new.threshold = new.scale.threshold_at(least)
+            notes = [message for message in notes if not isinstance(message, CUT_OFF_NOTES)]
+            notes.append(CutOffByPoints(points=least, threshold=new.threshold))
+        new._threshold_for(self.target)
+        given |= {} if min_points is None else {"min_points": min_points}
+        changes = ", ".join(f"{name} = {value}" for name, value in given.items())
+        notes = [*notes, CardChanged(source=self.identity_, changes=changes)]
+        new.record_ = structs.replace(record, policy=policy, notes=notes)
+        return new
 
     def _decision_steps(self) -> list[Step]:
         require_adverse_event(self.target)
@@ -360,7 +455,7 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
             )
         if grades.development is None:
             raise KararError(
-                "Calibration has moved the training rows between grades. Pass rows to count."
+                "Calibration or a change has moved rows between grades. Pass rows to count."
             )
         return diagnostics.grade_table(grades, grades.development)
 
@@ -376,12 +471,22 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
         """The event is predicted at this score or less. None if the threshold is 0 or 1."""
         return self.fitted.model.cut_off(self.threshold) if 0 < self.threshold < 1 else None
 
+    @property
+    def min_points_(self) -> int | None:
+        """The least score that is approved, which every document calls the cut-off."""
+        return None if self.cut_off_ is None else self.cut_off_ + 1
+
+    @property
+    def identity_(self) -> str:
+        """It changes with anything that could change a row's score, risk, grade or decision."""
+        return changing.identity(self.fitted, self.threshold)
+
     def facts(self) -> list[tuple[str, str]]:
-        if self.cut_off_ is None:
-            return super().facts()
-        event = label_text(self.event_)
-        rule = say("{event!r} at {points:d} points or fewer", event=event, points=self.cut_off_)
-        return [*super().facts(), (say("Decision"), rule)]
+        facts = super().facts()
+        if self.min_points_ is not None:
+            rule = say("approve from {points:d} points", points=self.min_points_)
+            facts.append((say("Decision"), rule))
+        return facts
 
     def title(self) -> str:
         return say("Scorecard")
@@ -403,4 +508,5 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
         if (grades := self.fitted.model.grades) and grades.development:
             card["grades"] = self.grade_table()
         scale = {**structs.asdict(self.fitted.model.scale), "cut_off": self.cut_off_}
+        scale |= {"min_points": self.min_points_, "identity": self.identity_}
         return {**super().results(), **scale, **card}

@@ -4,10 +4,11 @@ import polars as pl
 from msgspec import structs
 
 from karar.learners.scorecard.diagnostics import coefficient_table, grade_table, screening_table
+from karar.learners.scorecard.reject_tables import reject_sections
 from karar.learners.scorecard.table import bin_names, event_name, points_grid
 from karar.messages import say, say_count
 from karar.messages.document import Grid, Prose, Section
-from karar.messages.figures import figure, p_value
+from karar.messages.figures import figure, p_value, share_text
 from karar.models.scorecard.binning import MIN_SHARE, RARE_CASES
 from karar.models.scorecard.card import Card
 from karar.models.scorecard.joins import pooled
@@ -24,7 +25,7 @@ def card_sections(record: Record[Card]) -> list[Section]:
         sections += [*leak_warning(screening), *_left_out(screening)]
     if (grades := record.model.grades) and grades.development:
         sections.append(grade_grid(say("Grades"), grade_table(grades, grades.development)))
-    return sections
+    return [*sections, *reject_sections(record)]
 
 
 def card_remarks(record: Record[Card]) -> Prose:
@@ -37,6 +38,9 @@ def card_remarks(record: Record[Card]) -> Prose:
             **structs.asdict(record.model.scale),
         )
     ]
+    if (scale := record.model.scale).floor:
+        fields = {"floor": share_text(scale.floor), "points": scale.floored_from}
+        remarks.append(say("From {points:d} points, the risk is the floor of {floor}.", **fields))
     if record.blueprint.unseen == "worst":
         remarks.append(
             say(
@@ -143,6 +147,13 @@ def leak_warning(screening: Screening) -> list[Section]:
 
 def grade_grid(title: str, table: pl.DataFrame) -> Grid:
     header = [say("Grade"), say("Lowest score"), say("Highest score"), say("Rows")]
+    if "observed" not in table.columns:
+        total = table["rows"].sum()
+        rows = [
+            [name, *map(figure, (low, high, n, n / total, risk), ("d", "d", ",.0f", ".1%", ".2%"))]
+            for name, low, high, n, risk in table.rows()
+        ]
+        return Grid(title, [*header, say("Share"), say("Mean predicted risk")], rows)
     labelled = [say("With an outcome")] if "labelled" in table.columns else []
     header += [*labelled, say("Events"), say("Mean predicted risk"), say("Event rate"), "p"]
     specs = ("d", "d", *[",.0f"] * (2 + len(labelled)), ".2%", ".2%")

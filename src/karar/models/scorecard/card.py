@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
@@ -14,8 +14,20 @@ from karar.models.scorecard.grades import Grades
 from karar.models.scorecard.scale import Scale
 from karar.models.scorecard.screening import Screening
 from karar.numerics.arrays import Flags, Floats, Ints
+from karar.options.vocabulary import RejectMethod
 
 MAX_POINTS = 1e9
+
+
+class RejectInference(Struct, frozen=True):
+    method: RejectMethod
+    odds: float  # of the refused, over those of the accepted at the same score
+    share: float  # of the refused among all
+    rate: float  # of the events that were inferred for them
+    # Without and with: Gini on known outcomes, and the mean risks of the accepted and the refused.
+    figures: Floats
+    blueprint: Blueprint
+    without: "Card"
 
 
 class Card(LedgerModel, frozen=True):
@@ -33,6 +45,8 @@ class Card(LedgerModel, frozen=True):
     # The slope and the shift of all its calibrations together, as `calibrated` takes them.
     recalibration: tuple[float, float] = (1.0, 0.0)
     training_gini: float | None = None
+    first_scale: Scale | None = None  # if it has been given another
+    inference: RejectInference | None = None
 
     @classmethod
     def issued(
@@ -88,9 +102,13 @@ class Card(LedgerModel, frozen=True):
     def as_developed(self, blueprint: Blueprint) -> "Card":
         """With its first points, in which drift is measured: new ones round to other ties."""
         slope, shift = self.recalibration
-        if (slope, shift) == (1, 0):
+        if (slope, shift, self.first_scale) == (1, 0, None):
             return self
-        return self.calibrated(blueprint, 1 / slope, -shift / slope)
+        first = structs.replace(self, scale=self.first_scale or self.scale)
+        return first.calibrated(blueprint, 1 / slope, -shift / slope)
+
+    def bare(self) -> "Card":
+        return structs.replace(self, screening=None, correlations=None)
 
     @property
     def base_points(self) -> int:
@@ -107,6 +125,17 @@ class Card(LedgerModel, frozen=True):
     def scores(self, block: Block) -> Floats:
         """From the whole score, so that rows of one score have the very same probability."""
         return self._class_scores(self.total_points(block))
+
+    def proba(self, block: Block) -> Floats:
+        proba, event, floor = super().proba(block), max(self.event_sign, 0), self.scale.floor
+        if floor:
+            low = proba[event] < floor
+            proba[event, low], proba[1 - event, low] = floor, 1 - floor
+        return proba
+
+    def log_proba(self, block: Block) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.proba(block)) if self.scale.floor else super().log_proba(block)
 
     def cut_off(self, threshold: float) -> int:
         """The highest score at which the event is at least so likely, for 0 < threshold < 1."""
@@ -133,6 +162,13 @@ class Card(LedgerModel, frozen=True):
             raise ValueError("a scorecard has two classes, no offset and a positive pdo")
         if not (0 < self.recalibration[0] < np.inf and np.isfinite(self.recalibration[1])):
             raise ValueError("the calibration's slope must be positive")
+        for scale in filter(None, [self.scale, self.first_scale]):
+            if not (0 <= scale.floor < 1 and scale.pdo > 0 and scale.odds > 0):
+                raise ValueError("the scale is out of range")
+        if inference := self.inference:
+            check_array("figures", inference.figures, 2, 3)
+            inference.blueprint.check()
+            inference.without.check(inference.blueprint, classes)
         check_characteristics(self.characteristics, blueprint)
         if self.correlations is not None:
             check_array("correlations", self.correlations, *[len(self.characteristics)] * 2)

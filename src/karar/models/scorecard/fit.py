@@ -1,6 +1,6 @@
 """From binned rows to a card: weights of evidence, the choice of columns, points and grades."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -10,9 +10,10 @@ from msgspec import structs
 
 from karar.columns.labels import label_text
 from karar.encoding.block import Block
+from karar.encoding.blueprint import Blueprint
 from karar.encoding.columns import Category
 from karar.encoding.derived import Bins
-from karar.messages import announce, note
+from karar.messages import announce, note, recording
 from karar.messages.scorecard import (
     ColumnsWithoutPoints,
     ReversedColumns,
@@ -36,7 +37,11 @@ from karar.passes.training import Training
 
 
 def fit_card(
-    training: Training, binning: Binning, selection: Selection, scale: Scale
+    training: Training,
+    binning: Binning,
+    selection: Selection,
+    scale: Scale,
+    edited: Collection[str] = (),
 ) -> tuple[Training, Card]:
     """The card, and the training of its columns alone."""
     training = binning.binned(training)
@@ -59,6 +64,7 @@ def fit_card(
             trends[name],
             name in selection.forced,
             _merges(training, binning, column.category),
+            name in edited,
         )
         for name, column in found.items()
     ]
@@ -80,6 +86,32 @@ def fit_card(
     return training, structs.replace(
         card, correlations=matrix[np.ix_(at, at)], screening=screening, training_gini=gini
     )
+
+
+def edited_columns(training: Training, binning: Binning) -> set[str]:
+    """Those whose given bins are not the ones that karar finds."""
+
+    def bins_of(binning: Binning) -> dict[str, object]:
+        binned, trends = binning.binned(training), binning.trends(training.blueprint)
+        return {
+            feature.name: feature.cuts
+            if isinstance(feature, Bins)
+            else sorted(map(sorted, _characteristic(binned, binning, j, trends[feature.name]).bins))
+            for j, feature in enumerate(binned.blueprint.categories)
+        }
+
+    with recording():
+        given, found = bins_of(binning), bins_of(replace(binning, cuts={}, groups={}))
+    return {name for name in given if given[name] != found[name]}
+
+
+def on_known_outcomes(training: Training, own: Blueprint, card: Card) -> tuple[Training, Card]:
+    """Of a card that was fitted on inferred outcomes too, which add nothing to its precision."""
+    assert card.screening is not None
+    known = _narrowed(training.expanded(card.screening.blueprint), [c.name for c in own.inputs])
+    columns = [structs.replace(found, std_err=None) for found in card.characteristics]
+    gini = known.rows.total(partial(score_counts, card)).gini
+    return known, structs.replace(card, characteristics=columns, training_gini=gini)
 
 
 def graded(training: Training, card: Card, wanted: int | Mapping[str, float]) -> Card:
@@ -178,13 +210,18 @@ def _narrowed(training: Training, names: Collection[str]) -> Training:
     inputs = [column for column in whole.inputs if column.name in names]
     if len(inputs) == len(whole.inputs):
         return training
+    derived = [bins for bins in whole.derived if bins.name in names]
+    own = structs.replace(whole, inputs=inputs, derived=derived)
+    return training.on(training.rows.map(card_columns_of(whole, own)), own)
+
+
+def card_columns_of(whole: Blueprint, own: Blueprint) -> Callable[[Block], Block]:
+    names = {column.name for column in own.inputs}
     numbers, codes = (
         [j for j, feature in enumerate(features) if feature.name in names]
         for features in (whole.numbers, whole.categories)
     )
-    derived = [bins for bins in whole.derived if bins.name in names]
-    rows = training.rows.map(partial(_some_columns, numbers, codes))
-    return training.on(rows, structs.replace(whole, inputs=inputs, derived=derived))
+    return partial(_some_columns, numbers, codes)
 
 
 def _some_columns(numbers: list[int], codes: list[int], block: Block) -> Block:

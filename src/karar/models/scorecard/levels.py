@@ -1,4 +1,4 @@
-"""Levels that the training rows lack, but whose place an order or a group gives."""
+"""The order of ratings, and levels that training lacks but an order or a group places."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,9 +10,12 @@ import numpy as np
 from msgspec import structs
 
 from karar.columns.labels import label_text
+from karar.columns.level_order import rating_order
 from karar.encoding.block import Block
 from karar.encoding.columns import Category
 from karar.limits import MAX_LEVELS
+from karar.messages import note
+from karar.messages.scorecard import RatingsOrdered
 from karar.numerics.arrays import Ints
 from karar.passes.training import Training
 
@@ -27,9 +30,17 @@ def with_listed_levels(
     for j, category in enumerate(blueprint.input_categories):
         name = category.name
         order = (blueprint.codebook[name].order or orders[name] or ()) if category.ordered else ()
-        levels = _widened(category, order, [*chain(*groups[name])] if name in groups else None)
-        if len(category.levels) < len(levels) <= MAX_LEVELS:
-            wider[name] = new = structs.replace(category, levels=levels)
+        ratings = None
+        if not (category.ordered or blueprint.codebook[name].levels):
+            ratings = rating_order(name, category.levels)
+        if ratings and name not in groups:
+            note(RatingsOrdered(column=name, levels=ratings))
+        levels = _widened(
+            category, ratings or order, [*chain(*groups[name])] if name in groups else None
+        )
+        if ratings or len(category.levels) < len(levels) <= MAX_LEVELS:
+            is_ordered = category.ordered or bool(ratings)
+            wider[name] = new = structs.replace(category, levels=levels, ordered=is_ordered)
             recodings[j] = np.array(
                 [*map(new.code, category.levels), new.missing_code, new.unseen_code]
             )

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
+from scipy.special import expit
 
 from karar.numerics.arrays import Floats
 from karar.numerics.elementary import softmax
@@ -15,6 +17,7 @@ class Scale(Struct, frozen=True):
     points: float
     odds: float
     pdo: float
+    floor: float = 0.0  # the least risk that any score stands for
 
     @property
     def factor(self) -> float:
@@ -25,14 +28,27 @@ class Scale(Struct, frozen=True):
     def even_score(self) -> float:
         return self.points - self.factor * math.log(self.odds)
 
+    @property
+    def floored_from(self) -> int | None:
+        """The least score whose risk is the floor."""
+        return replace(self, floor=0.0).cut_off(self.floor) + 1 if self.floor else None
+
+    @property
+    def floor_log_odds(self) -> float:
+        return math.log(self.floor / (1 - self.floor))
+
     def log_odds(self, score: Floats) -> Floats:
-        """Of the event."""
+        """Of the event, before any floor."""
         return (self.even_score - score) / self.factor
 
     def cut_off(self, risk: float) -> int:
         """The highest score at which the event is at least so likely, for 0 < risk < 1."""
         nearest = round(self.even_score - self.factor * math.log(risk / (1 - risk)))
         return nearest if self.risks(np.array([nearest]))[0] >= risk else nearest - 1
+
+    def threshold_at(self, least: int) -> float:
+        """The risk midway between the last score that is refused and the `least` that is not."""
+        return float(expit(self.log_odds(np.array(least - 0.5))))
 
     def same_cut_off(self, other: "Scale", least: int) -> int:
         """The least score to approve here, for one on another scale. It lies between two scores."""
@@ -42,4 +58,4 @@ class Scale(Struct, frozen=True):
     def risks(self, scores: Floats) -> Floats:
         """The same bits as a card's probabilities of the event."""
         log_odds = self.log_odds(scores)
-        return softmax(np.vstack([np.zeros_like(log_odds), log_odds]))[1]
+        return np.maximum(softmax(np.vstack([np.zeros_like(log_odds), log_odds]))[1], self.floor)

@@ -32,6 +32,7 @@ class Screened(Struct, frozen=True):
     )  # as the modeller chose it, in a setting or in a workbook
     forced: bool
     merges: list[tuple[float | None, float | str | None]] = []  # as the modeller gave them
+    is_edited: bool = False  # whether the modeller gave bins that karar would not have chosen
 
     @property
     def may_leak(self) -> bool:

@@ -91,9 +91,9 @@ def _rule(model: Any) -> str:
     event = target.names[target.event]
     if model.fitted.model.link == "points" and model.cut_off_ is not None:
         return say(
-            "It predicts {event!r} at {points:d} points or fewer.",
+            "It predicts {event!r} below {points:d} points.",
             event=event,
-            points=model.cut_off_,
+            points=model.min_points_,
         )
     return say(
         "It predicts {event!r} at a probability of {threshold} or more.",

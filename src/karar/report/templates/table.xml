@@ -16,6 +16,7 @@
       <w:tcW w:w="{{ cell.width }}" w:type="dxa"/>
       {% if cell.span > 1 %}<w:gridSpan w:val="{{ cell.span }}"/>{% endif %}
       {% if cell.ruled %}<w:tcBorders><w:bottom w:val="single" w:sz="4"/></w:tcBorders>{% endif %}
+      {% if cell.shade %}<w:shd w:val="clear" w:fill="{{ cell.shade[1:] }}"/>{% endif %}
       {% if row.heads %}<w:vAlign w:val="bottom"/>{% endif %}
     </w:tcPr>
     <w:p>

@@ -112,6 +112,11 @@ def _outputs(
     for k, name in enumerate(target.names):
         factor = card.scale.factor if k == target.event else -card.scale.factor
         against = apply("/", apply("-", field(score), card.scale.even_score), factor)
+        if (floored := card.scale.floored_from) is not None:
+            at_floor = card.scale.floor_log_odds * (-1 if k == target.event else 1)
+            against = apply(
+                "if", apply("greaterOrEqual", field(score), float(floored)), at_floor, against
+            )
         yield output(f"p_{name}", "double", apply("/", 1.0, apply("+", 1.0, apply("exp", against))))
     if card.grades:
         grade = constant(card.grades.names[-1])
