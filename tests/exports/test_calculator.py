@@ -255,7 +255,7 @@ def test_the_result_names_the_outcome_and_the_cut_off(opened, german):
     page = opened(karar.Scorecard(event="bad", threshold=1 / 3).fit(loans, "risk"))
     assert page.inner_text(".risk dt") == "Probability that risk is 'bad'"
     # 600 points stand for odds of 50 to 1, and 20 double them: 600 + 20 log2(2 / 50) = 507.1.
-    assert page.inner_text("#rule") == "It predicts 'bad' at 507 points or fewer."
+    assert page.inner_text("#rule") == "It predicts 'bad' below 508 points."
     page = opened(karar.Logistic().fit(loans, "savings"))
     assert page.inner_text("#result h2") == "savings"
     page.select_option("#field-1", label="(not listed)")

@@ -70,7 +70,7 @@ def test_variable_labels_stand_for_names(page, german):
     codebook = {name: {"label": label} for name, label in labels.items()}
     result = karar.compare(german[FEW], "risk", models="scorecard", codebook=codebook)
     text = page(result)
-    assert "model for Repayment" in text and "Repayment (event: 'bad')" in text
+    assert "Scorecard for Repayment" in text and "Repayment (event: 'bad')" in text
     assert "Event rate by Age in years" in text and "Term x <" in text
 
 

@@ -219,7 +219,7 @@ def test_the_cut_off_in_points_gives_the_decisions(loans, event, threshold):
     decided = card.decide(loans)
     assert {card.cut_off_, card.cut_off_ + 1} <= set(decided["score"])
     assert_array_equal(decided["prediction"] == event, decided["score"] <= card.cut_off_)
-    assert f"'{event}' at {card.cut_off_} points or fewer" in str(card.summary())
+    assert f"approve from {card.cut_off_ + 1} points" in str(card.summary())
 
 
 def test_useless_columns_leave_the_base_rate():

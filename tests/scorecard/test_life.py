@@ -56,7 +56,7 @@ def test_each_period_has_the_figures_of_its_own_rows(card, months):
     found = karar.evaluate(card, months, period="month")
     assert found.periods["period"].to_list() == ["2024-12", "2025-01", "2025-02"]
     developed = card.decide(loans())
-    edges = np.unique(np.quantile(developed["p_1"], np.arange(1, 10) / 10, method="inverted_cdf"))
+    edges = np.sort(developed["p_1"])[399:-1:400]
     for row in found.periods.to_dicts():
         own = months.filter(month=row["period"])
         decided, monitored = card.decide(own), found.monitoring

@@ -9,7 +9,7 @@ from karar.analyses.catalogue import ANALYSES
 from karar.cli.app import build_app
 
 COMMANDS = {name: c for name, c in get_command(build_app()).commands.items() if name in ANALYSES}
-PATHS = ("DATA", "MODEL", "LATER", "FILE", "FOLDER")
+PATHS = ("DATA", "MODEL", "MODEL|COL", "LATER", "FILE", "FOLDER")
 
 
 def words(command, **given):

@@ -7,7 +7,7 @@ from karar.analyses.kinds.describe import Describe
 from karar.analyses.parts.tables import ColumnOptions
 from karar.analyses.parts.training_table import training_table
 
-TABLE = "id,İl,Gün,Yaş,Not,Durum\n" + "".join(
+TABLE = "id,İş,Gün,Yaş,Not,Durum\n" + "".join(
     f"{i},{i % 3 + 1},2025-03-{i + 1:02},{20 + i if i else 'NA'},{i or 'oops'},{'ab'[i % 2]}\n"
     for i in range(20)
 )
@@ -31,7 +31,7 @@ def test_options_overrule_what_is_found(kinds):
         "unused",
         "category",
     ]
-    assert kinds("--categorical", "İL,not", "--numeric", "gün", "--text", "durum") == [
+    assert kinds("--categorical", "İŞ,not", "--numeric", "gün", "--text", "durum") == [
         "identifier",
         "category",
         "number",

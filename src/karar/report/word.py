@@ -83,7 +83,8 @@ class _Manuscript:
                 self._add(part)
 
     def _add(self, section: Section) -> None:
-        is_remark = isinstance(section, Prose) and not section.title and not self.headings
+        is_headed = section.title or any(text for text, _ in self.headings)
+        is_remark = isinstance(section, Prose) and not is_headed
         room = self.room
         if not is_remark:
             self.turn_for(section)
