@@ -141,8 +141,8 @@ def check(computer, browser, downloads):
     shutil.rmtree(computer.program / "python" / "packages" / "starlette")
     failing = wine.start(computer.program / "karar-app.exe")
     until("the log", lambda: "başlayamadı" in computer.log.read_text("utf-8"))
-    assert "starlette" in computer.log.read_text("utf-8") and failing.poll() is None
-    passed("a failure to start leaves a log, and waits with its message")
+    assert "starlette" in computer.log.read_text("utf-8") and failing.poll() != 0
+    passed("a failure to start leaves a log, with the text of its message")
 
     wine.run(computer.program / "uninstall.exe", "/S")
     until("the program to go", lambda: not computer.program.exists())

@@ -32,7 +32,7 @@ def loans(rows=4000, seed=0, base=-2.0, bureau=1300):
 
 @pytest.fixture(scope="module")
 def card():
-    return karar.Scorecard(event=1, grades=GRADES, threshold=0.2).fit(loans(), "bad")
+    return karar.Scorecard(event=1, grades=GRADES, threshold=0.2, max_bins=10).fit(loans(), "bad")
 
 
 @pytest.fixture(scope="module")

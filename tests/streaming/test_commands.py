@@ -107,6 +107,8 @@ def test_large_files_stream_by_themselves(pattern, folder, monkeypatch):
 
     assert isinstance(rows(), pl.DataFrame)
     monkeypatch.setattr(streaming, "LARGE_BYTES", 100_000)
+    assert isinstance(rows(), pl.DataFrame)
+    monkeypatch.setattr(streaming, "MEMORY_SHARE", 0)
     assert isinstance(rows(), Scan)
     assert isinstance(rows(stream=False), pl.DataFrame)
     assert isinstance(rows(streams=False), pl.DataFrame)

@@ -60,7 +60,7 @@ def test_the_page_shows_gaps_and_levels(cli, saved):
         ([], "'Not' holds numbers, but also 'oops'"),
         (["--exclude", "Drum"], "Did you mean 'Durum'"),
         (["--exclude", "id", "--features", "id"], "both --features and --exclude"),
-        (["--features", "id", "--numeric", "İl"], "not among --features"),
+        (["--features", "id", "--numeric", "İş"], "not among --features"),
         (["--decimal", ";"], "--decimal cannot be"),
     ],
 )

@@ -1,9 +1,6 @@
 """What a model remembers of each input column."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,15 +9,14 @@ from msgspec import Struct, field
 from scipy import sparse
 
 from karar.columns.codebook import MAX_SPECIAL_CODES
-from karar.columns.labels import fold_case, label_text
+from karar.columns.labels import label_text
 from karar.columns.matching import Matcher
 from karar.columns.missing_words import is_blank
 from karar.encoding.special import tagged
+from karar.encoding.words import word_counts
 from karar.frames.adapters import Factor
 from karar.limits import MAX_LEVELS
 from karar.numerics.arrays import Floats
-
-_WORD = re.compile(r"\w\w+")
 
 
 class Input(Struct, frozen=True, dict=True, tag_field="kind"):
@@ -112,15 +108,15 @@ class Text(Input, frozen=True, tag="text"):
         return [f"{self.name}[{word}]" for word in self.vocabulary]
 
     def encode(self, factor: Factor) -> Any:
-        positions, ends = [], [0]
-        for text in factor.values:
-            positions += [self._positions[word] for word in words(text) if word in self._positions]
-            ends.append(len(positions))
-        ends.append(len(positions))  # a last, empty row, for the missing values' code of −1
-        shape = (len(ends) - 1, self.width)
-        counts = sparse.csr_array((np.ones(len(positions)), positions, ends), shape)
-        counts.sum_duplicates()
-        return counts[factor.codes]
+        found, counts = factor.memo("words", word_counts)
+        places = np.array([self._positions.get(word, -1) for word in found], int)
+        known = np.flatnonzero(places >= 0)
+        shape = (len(found), self.width)
+        chosen = counts[factor.codes] @ sparse.csr_array(
+            (np.ones(len(known)), (known, places[known])), shape
+        )
+        chosen.sort_indices()
+        return chosen
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -135,16 +131,3 @@ class Sparse(Input, frozen=True, tag="sparse"):
     @property
     def terms(self) -> list[str]:
         return [f"x{j}" for j in range(self.width)]
-
-
-def words(text: object) -> Iterator[str]:
-    """Runs of two or more letters or digits, as in scikit-learn, with Turkish-safe case folding."""
-    return iter(_WORD.findall(fold_case(str(text))))
-
-
-def word_weights(factor: Factor, weights: Floats | None) -> Counter[str]:
-    totals: Counter[str] = Counter()
-    for text, weight in factor.totals(weights).items():
-        for word in words(text):
-            totals[word] += weight  # type: ignore[assignment]
-    return totals

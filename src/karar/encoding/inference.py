@@ -38,6 +38,7 @@ from karar.columns.units import DATE, DAYS, sizes
 from karar.encoding.blueprint import InputColumn
 from karar.encoding.columns import Category, Number, Text
 from karar.encoding.survey import Survey, Tally
+from karar.encoding.words import WordWeights
 from karar.frames.adapters import ColumnType, Kind
 from karar.limits import MAX_LEVELS, MAX_WORDS
 from karar.messages import KararError, note
@@ -93,7 +94,7 @@ def infer_inputs(
         if name in texts.inferred_types:
             kind, entry = texts.meaning(name)
             found = found if kind in (Kind.STRING, Kind.CATEGORY) else None
-        if isinstance(found, Counter):
+        if isinstance(found, WordWeights):
             inputs.append(Text(name, _vocabulary(found)))
         elif kind is Kind.OTHER:
             skipped[ColumnsSkipped].append(name)
@@ -342,5 +343,7 @@ def _natural(level: str) -> tuple[int, str]:
     return (len(level), level) if level.isdecimal() else (MAX_LEVELS, level)
 
 
-def _vocabulary(weights: Counter[str]) -> list[str]:
+def _vocabulary(weights: WordWeights) -> list[str]:
+    if len(weights) <= MAX_WORDS:
+        return sorted(weights)
     return sorted(sorted(weights, key=lambda word: (-weights[word], word))[:MAX_WORDS])

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from karar.columns.integers import Integers
-from karar.encoding.columns import word_weights
 from karar.encoding.roles import Roles
+from karar.encoding.words import word_weights
 from karar.frames.adapters import ColumnType, Factor, Kind, as_numbers
 from karar.frames.parts import Part
 from karar.limits import MAX_LEVELS
@@ -49,7 +49,7 @@ class Survey:
     """Counts of the labels, levels and words of the rows to fit, and of the rows left out."""
 
     labels: Tally | None
-    columns: dict[str, Any]  # a Tally, Integers or Counter of words, for the columns that need one
+    columns: dict[str, Any]  # a Tally, Integers or WordWeights, for the columns that need one
     counts: Counter[str] = field(default_factory=Counter)  # see `Roles.weights`
 
     @classmethod

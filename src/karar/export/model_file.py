@@ -3,7 +3,8 @@
 import importlib
 import math
 import pkgutil
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, get_origin, get_type_hints
 
@@ -23,6 +24,7 @@ from karar.models.base import Model
 from karar.records.record import Record
 from karar.version import __version__
 
+_PIECE_BYTES = 2**18
 FORMAT = "karar model"
 VERSION = 3
 
@@ -78,7 +80,9 @@ def read(path: PathLike) -> ModelFile:
     try:
         with Path(path).expanduser().open("rb") as file:
             too_large = Path(file.name).stat().st_size > MAX_MODEL_BYTES
-            text = b"" if too_large else file.read(MAX_MODEL_BYTES)
+            # A piece at a time, since Windows would commit all the memory that one read asks for.
+            pieces = iter(partial(file.read, _PIECE_BYTES), b"")
+            text = b"" if too_large else b"".join(islice(pieces, MAX_MODEL_BYTES // _PIECE_BYTES))
     except OSError as error:
         raise KararError(
             "Cannot read the model {path!r}: {reason}.", path=str(path), reason=system_reason(error)

@@ -6,13 +6,13 @@ Polars' query engine would hang in a forked child, and converting pandas would n
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
 from itertools import count
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -29,6 +29,8 @@ from karar.numerics.codes import tally
 _DAY = np.timedelta64(1, "D")
 _FEW_CELLS = 2_000  # which Python codes in less time than Polars takes to start
 _WIDEST = (pl.Int128, pl.UInt128)  # which NumPy lacks
+
+T = TypeVar("T")
 
 
 class Kind(Enum):
@@ -75,6 +77,13 @@ class Factor:
         return dict(
             zip(map(self.values.__getitem__, used.tolist()), sums[used].tolist(), strict=True)
         )
+
+    def memo(self, name: str, of: Callable[["Factor"], T]) -> T:
+        """What both the survey and the encoding make of its values."""
+        if name not in vars(self):
+            vars(self)[name] = of(self)
+        found: T = vars(self)[name]
+        return found
 
     def compact(self) -> "Factor":
         """Without the values of other rows, where those outnumber its own."""

@@ -14,7 +14,8 @@ from karar.messages import KararError
 from karar.messages.options import DoesNotApply
 from karar.messages.wording import option
 
-LARGE_BYTES = 256_000_000
+LARGE_BYTES = 256_000_000  # A smaller table is never streamed unasked.
+MEMORY_SHARE = 0.5  # of what is free, which a table may take before it is streamed
 # Memory for reading and fitting, over the table's own size; and text's size over its gzipped size.
 WORKING_COPIES, GZIP_RATIO = 4, 4
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -38,11 +39,14 @@ def workers_for(
         from karar.execution.cluster import Cluster
 
         return Cluster.at(scheduler)
-    if not stream and (size := _streamable_bytes(data)) < LARGE_BYTES:
-        return None
-    if streams:
+    if stream:
         return Threads()
-    if (needed := WORKING_COPIES * size) > (memory := _memory_bytes()):
+    if (size := _streamable_bytes(data)) < LARGE_BYTES:
+        return None
+    needed, memory = WORKING_COPIES * size, _memory_bytes()
+    if streams and needed > MEMORY_SHARE * min(memory, psutil.virtual_memory().available):
+        return Threads()
+    if needed > memory:
         raise KararError(
             "This work needs all rows in memory at once, and {path!r} would take about "
             "{needed:.1f} GB of the {available:.1f} GB here. Add `sample=N` to work on N rows "

@@ -228,11 +228,13 @@ def _accuracy(
     """Its figures, its curve, and each row's result: 1, 0 or NaN."""
     known = ~np.isnan(marker.values)
     outcomes, values = _among(everyone, known), marker.values[known]
-    if direction is None:
-        direction = "higher" if class_area(outcomes, outcomes.event, values).auc >= 0.5 else "lower"
-    sign = 1 if direction == "higher" else -1
+    sign = -1 if direction == "lower" else 1
     ranking = Ranking.of(outcomes, outcomes.event, sign * values)
     area, is_given = ranking.area(), cut_off is not None
+    if direction is None and not area.auc >= 0.5:
+        sign, ranking = -1, Ranking.of(outcomes, outcomes.event, -values)
+        area = ranking.area()
+    direction = "higher" if sign == 1 else "lower"
     is_chosen = not is_given and len(ranking.scores) > 2
     if cut_off is None:
         rank = rank_of_cut_off(ranking, sensitivity) if is_chosen else 0
@@ -311,4 +313,4 @@ def _among(outcomes: Outcomes, rows: Flags) -> Outcomes:
 
 
 def _cases(outcomes: Outcomes, rows: Flags) -> int:
-    return round((rows if outcomes.weight_kind == "sampling" else outcomes.weights[rows]).sum())
+    return round((rows if outcomes.weight_kind == "sampling" else outcomes.weights * rows).sum())

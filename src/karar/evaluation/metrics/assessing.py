@@ -1,6 +1,9 @@
 """From true classes and scores to an `Assessment`."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,11 +36,15 @@ from karar.messages.encoding import ThresholdNeedsTwoClasses
 from karar.messages.options import check_range
 from karar.models.scorecard.card import Scale
 from karar.numerics.arrays import Floats, Ints, ratio
+from karar.numerics.threads import in_order
 from karar.options.vocabulary import WeightKind
 from karar.records.baseline import FEW_CAUGHT
 from karar.records.policy import Policy
 
 EPSILON = float(np.finfo(float).eps)
+THREADED_ROWS = 50_000
+
+FigureGroup = Callable[[], dict[str, Any]]
 
 
 def assess(
@@ -82,7 +89,9 @@ def assess(
             result = _many_classes(outcomes, scores, scores.argmax(axis=0), EPSILON)
         else:
             k = outcomes.event * by_class
-            weights, others = unlabelled_scores(y, named, sample_weight, outcomes.target)
+            weights, others = np.zeros(0), scores[:, :0]
+            if len(outcomes.labels) < len(y):
+                weights, others = unlabelled_scores(y, named, sample_weight, outcomes.target)
             risks = others[_class_order(list(columns), outcomes.target)][k]
             result = _given_score(outcomes, scores[k], threshold, cost, Unlabelled(weights, risks))
         note_idle_cut_off(result)
@@ -108,14 +117,18 @@ def assess_model(
     if len(proba) > 2:
         return replace(_many_classes(outcomes, proba, decisions, floor), target_label=label)
     ranking = Ranking.of(outcomes, outcomes.event, proba[outcomes.event])
-    return Assessment(
-        **_ranked(outcomes, ranking, cost),
-        **losses(outcomes, proba, floor),
-        **_calibration(outcomes, ranking, own_rows),
-        **_decided(outcomes, decisions, threshold, cost, unlabelled),
-        cut_offs=cut_off_table(outcomes, ranking, threshold, scale, unlabelled),
-        target_label=label,
-    )
+    parts: list[FigureGroup] = [
+        *_of_probabilities(outcomes, ranking, proba, floor, own_rows),
+        partial(_ranked, outcomes, ranking, cost),
+        partial(_decided, outcomes, decisions, threshold, cost, unlabelled),
+        lambda: {"cut_offs": cut_off_table(outcomes, ranking, threshold, scale, unlabelled)},
+    ]
+    return Assessment(**_gathered(parts, len(decisions)), target_label=label)
+
+
+def _gathered(parts: list[FigureGroup], rows: int) -> dict[str, Any]:
+    each = in_order if rows > THREADED_ROWS else map
+    return {name: x for found in each(operator.call, parts) for name, x in found.items()}
 
 
 def note_idle_cut_off(result: Assessment) -> None:
@@ -127,7 +140,7 @@ def note_idle_cut_off(result: Assessment) -> None:
 
 def row_log_losses(outcomes: Outcomes, proba: Floats, floor: float) -> Floats:
     """The true class's probability counts as at least `floor`."""
-    return -np.log(np.maximum(proba[outcomes.labels, np.arange(proba.shape[1])], floor))
+    return -np.log(np.maximum(np.take_along_axis(proba, outcomes.labels[None], 0)[0], floor))
 
 
 def row_briers(outcomes: Outcomes, proba: Floats) -> Floats:
@@ -184,26 +197,28 @@ def _given_score(
             label=outcomes.target.names[outcomes.class_weights.argmin()],
         )
     ranking = Ranking.of(outcomes, outcomes.event, score)
-    figures = _ranked(outcomes, ranking, cost)
-    if figures["auc_ci"][1] < 0.5:
-        note(said.ScoreRunsBackwards(event=outcomes.target.names[outcomes.event]))
+    parts: list[FigureGroup] = [partial(_ranked, outcomes, ranking, cost)]
     if score.min() >= 0 and score.max() <= 1:
         proba = np.array([1 - score, score] if outcomes.event else [score, 1 - score])
-        figures |= losses(outcomes, proba, EPSILON) | _calibration(outcomes, ranking, False)
+        parts[:0] = _of_probabilities(outcomes, ranking, proba, EPSILON, False)
         if threshold is None:
             threshold = DEFAULT_THRESHOLD if cost is None else cheapest_threshold(cost)
     if threshold is not None:
         check_range("threshold", threshold, -np.inf, np.inf)
         decisions = np.where(score >= threshold, outcomes.event, 1 - outcomes.event)
         unlabelled = unlabelled._replace(flagged=unlabelled.risks >= threshold)
-        figures |= _decided(outcomes, decisions, threshold, cost, unlabelled)
+        parts.append(partial(_decided, outcomes, decisions, threshold, cost, unlabelled))
     elif cost is not None:
         raise KararError(
             "{option} needs a threshold, since these scores are not probabilities.", option="cost"
         )
-    return Assessment(
-        **figures, cut_offs=cut_off_table(outcomes, ranking, threshold, None, unlabelled)
+    parts.append(
+        lambda: {"cut_offs": cut_off_table(outcomes, ranking, threshold, None, unlabelled)}
     )
+    found = Assessment(**_gathered(parts, len(score)))
+    if found.auc_ci[1] < 0.5:
+        note(said.ScoreRunsBackwards(event=outcomes.target.names[outcomes.event]))
+    return found
 
 
 def _overall(outcomes: Outcomes, area: Area) -> dict[str, Any]:
@@ -232,25 +247,42 @@ def _ranked(outcomes: Outcomes, ranking: Ranking, cost: float | None) -> dict[st
     }
 
 
-def _calibration(outcomes: Outcomes, ranking: Ranking, own_rows: bool) -> dict[str, Any]:
-    proba = ranking.scores[ranking.ranks]
+def _of_probabilities(
+    outcomes: Outcomes, ranking: Ranking, proba: Floats, floor: float, own_rows: bool
+) -> list[FigureGroup]:
+    risks = ranking.scores[ranking.ranks]
+    return [
+        partial(_calibration, outcomes, ranking, risks),
+        partial(_mean_risks, outcomes, ranking, risks, own_rows),
+        partial(losses, outcomes, proba, floor),
+    ]
+
+
+def _calibration(outcomes: Outcomes, ranking: Ranking, proba: Floats) -> dict[str, Any]:
     intercept, slope, in_the_large = calibration_line(outcomes, proba)
-    curve, test = curves.calibration_bins(outcomes, ranking, own_rows)
     smooth = None if np.isnan(slope) else smooth_calibration(outcomes, ranking)
+    return {
+        "smooth_calibration": smooth and smooth.curve,
+        "calibration_error": smooth and smooth.mean_error,
+        "calibration_intercept": intercept,
+        "calibration_slope": slope,
+        "calibration_slope_ci": line_interval(outcomes, proba, intercept, slope),
+        "calibration_in_the_large": in_the_large,
+        "calibration_in_the_large_ci": line_interval(outcomes, proba, in_the_large),
+    }
+
+
+def _mean_risks(
+    outcomes: Outcomes, ranking: Ranking, proba: Floats, own_rows: bool
+) -> dict[str, Any]:
+    curve, test = curves.calibration_bins(outcomes, ranking, own_rows)
     observed_expected = share_of(outcomes, outcomes.is_event).over(outcomes.mean(proba))
     return {
         "predicted": outcomes.mean(proba),
         "observed_expected": observed_expected.value,
         "observed_expected_ci": observed_expected[1:],
-        "smooth_calibration": smooth and smooth.curve,
-        "calibration_error": smooth and smooth.mean_error,
         "net_benefit": net_benefit(outcomes, ranking),
-        "calibration_slope_ci": line_interval(outcomes, proba, intercept, slope),
         "risk_apart": risk_apart(outcomes, {outcomes.event: proba}),
-        "calibration_intercept": intercept,
-        "calibration_slope": slope,
-        "calibration_in_the_large": in_the_large,
-        "calibration_in_the_large_ci": line_interval(outcomes, proba, in_the_large),
         "calibration_curve": curve,
         "hosmer_lemeshow": test,
     }

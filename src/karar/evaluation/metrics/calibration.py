@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtri, stdtrit
+from scipy.special import logit, ndtri, stdtrit
 
 from karar.evaluation.metrics.outcomes import Outcomes
 from karar.models.contrast import Z_95
@@ -16,6 +16,7 @@ from karar.records.record import Calibration
 
 # Scores that tell nothing are flattened, but never turned round.
 LEAST_SLOPE = 1e-3
+CELLS, POLISHING_STEPS = 2_048, 4
 LEAST_APART = 0.1  # in log-odds: a mean risk that is off by less is not worth a warning
 
 
@@ -82,14 +83,56 @@ def calibration_line(outcomes: Outcomes, proba: Floats) -> tuple[float, float, f
     is_event = outcomes.is_event[inside]
     if is_event.all() or not is_event.any():
         return math.nan, math.nan, math.nan
-    scores, targets = np.array([np.zeros_like(logits), logits]), np.array([~is_event, is_event])
-    problem = (scores, targets.astype(float), outcomes.population_weights[inside])
-    in_the_large = float(_affine_fit(*problem, slope=1.0).shifts[1])
-    events, others = logits[is_event], logits[~is_event]
-    if events.min() >= others.max() or others.min() >= events.max():
+    weights = outcomes.population_weights[inside]
+    line = _Line(logits, weights, weights * is_event)
+    in_the_large = line.fitted(slope=1.0)[0]
+    (low, high), (other_low, other_high) = (
+        (side.min(), side.max()) for side in (logits[is_event], logits[~is_event])
+    )
+    if low >= other_high or other_low >= high:
         return math.nan, math.nan, in_the_large
-    line = _affine_fit(*problem)
-    return float(line.shifts[1]), line.slope, in_the_large
+    return *line.fitted(), in_the_large
+
+
+class _Line(NamedTuple):
+    logits: Floats
+    totals: Floats
+    events: Floats
+
+    def fitted(self, slope: float | None = None) -> tuple[float, float]:
+        """Many rows are first fitted in narrow cells, from where Newton needs a step or two."""
+        if len(self.logits) <= 4 * CELLS:
+            return self._searched(slope)
+        theta = np.array(self._cells()._searched(slope))
+        free = slice(2 if slope is None else 1)
+        for _ in range(POLISHING_STEPS):
+            risks = 1 / (1 + np.exp(np.minimum(-theta[0] - theta[1] * self.logits, 700)))
+            expected = self.totals * risks
+            residuals, curvatures = self.events - expected, expected * (1 - risks)
+            mixed = curvatures * self.logits
+            gradient = np.array([residuals.sum(), residuals @ self.logits])
+            hessian = np.array(
+                [[curvatures.sum(), mixed.sum()], [mixed.sum(), mixed @ self.logits]]
+            )
+            step = np.linalg.lstsq(hessian[free, free], gradient[free])[0]
+            theta[free] += step
+            if np.abs(step).max() < 1e-5:  # so the next would be under 1e-10
+                return float(theta[0]), float(theta[1])
+        return self._searched(slope)
+
+    def _cells(self) -> "_Line":
+        low, span = self.logits.min(), np.ptp(self.logits) or 1.0
+        cells = ((self.logits - low) * (CELLS / span)).astype(np.intp)
+        sums, totals, events = (
+            np.bincount(cells, x) for x in (self.totals * self.logits, self.totals, self.events)
+        )
+        filled = totals > 0
+        return _Line(sums[filled] / totals[filled], totals[filled], events[filled])
+
+    def _searched(self, slope: float | None) -> tuple[float, float]:
+        rates, scores = self.events / self.totals, np.array([0 * self.logits, self.logits])
+        found = _affine_fit(scores, np.array([1 - rates, rates]), self.totals, slope)
+        return float(found.shifts[1]), found.slope
 
 
 def line_interval(
@@ -100,8 +143,9 @@ def line_interval(
     if math.isnan(value):
         return math.nan, math.nan
     inside = (proba > 0) & (proba < 1)
-    logits = logit(np.where(inside, proba, 0.5))
-    fitted = expit(shift + (1 if slope is None else slope) * logits)
+    proba = np.where(inside, proba, 0.5)
+    logits = np.log(proba / (1 - proba))  # NumPy's functions are vectorised, and SciPy's are not.
+    fitted = 1 / (1 + np.exp(np.minimum(-shift - (1 if slope is None else slope) * logits, 700)))
     curvatures = outcomes.population_weights * fitted * (1 - fitted) * inside
     total = max(curvatures.sum(), 1e-100)
     # Centred so, the slope is uncorrelated with the intercept.

@@ -95,4 +95,4 @@ def calibration_bins(
 
 def _cumulative_shares(weights: Floats) -> Floats:
     cumulative = np.append(0, weights.cumsum())
-    return ratio(cumulative, cumulative[-1])
+    return cumulative / (cumulative[-1] or 1.0)

@@ -76,7 +76,7 @@ class Outcomes:
         Where a group's rows share their class, each adds so much more.
         """
         squares = self.weights**2 if self.weight_kind == "sampling" else self.weights
-        return squares * self.design_effect
+        return squares if self.design_effect == 1 else squares * self.design_effect
 
     @cached_property
     def design_effect(self) -> float:
@@ -101,10 +101,9 @@ class Outcomes:
     def tally(self, cells: Ints, size: int) -> tuple[Floats, Floats]:
         """Each class's weight in each cell, and the weight of one case there: classes × cells."""
         slots, classes = self.labels * size + cells, len(self.class_weights)
-        weights, squares = (
-            np.bincount(slots, values, classes * size).reshape(classes, size)
-            for values in (self.weights, self.squares)
-        )
+        squares = weights = np.bincount(slots, self.weights, classes * size).reshape(classes, size)
+        if self.squares is not self.weights:
+            squares = np.bincount(slots, self.squares, classes * size).reshape(classes, size)
         return weights, np.where(weights > 0, ratio(squares, weights), self.case_weights[:, None])
 
     @cached_property
@@ -128,7 +127,7 @@ class Outcomes:
     @cached_property
     def population_weights(self) -> Floats:
         """The weights for averages. Intervals rest on `weights`, the rows really seen."""
-        return self.weights * self.row_factors
+        return self.weights if self.prevalence is None else self.weights * self.row_factors
 
     @property
     def log_odds_shift(self) -> float:
@@ -136,7 +135,8 @@ class Outcomes:
         return float(np.log(self.class_factors[self.event] / self.class_factors[1 - self.event]))
 
     def mean(self, values: Any) -> float:
-        return float(np.average(values, weights=self.population_weights))
+        weights = self.population_weights
+        return float(weights @ values / weights.sum())
 
     def variance(self, influence: Floats) -> float:
         """The variance of an estimate whose error is Σ weight · influence, clustered by group."""

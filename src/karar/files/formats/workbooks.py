@@ -155,18 +155,24 @@ def _page(rows: Sequence[Sequence[Any]], left: int) -> pl.DataFrame:
     """Every cell as text, with true numbers in full and marked by the raised point."""
     columns = []
     for j, cells in enumerate(list(zip(*rows, strict=True))[left:]):
-        numbers = pl.Series([c if type(c) in _NUMBERS else None for c in cells], dtype=pl.Float64)
-        in_full = as_level_text(pl.lit(numbers), pl.Float64())
+        kinds = set(map(type, cells)) - {type(None)}
+        if kinds.isdisjoint(_NUMBERS):
+            columns.append(pl.lit(_texts(cells, kinds)).alias(str(j)))
+            continue
+        is_mixed = not kinds.issubset(_NUMBERS)
+        numbers = [c if type(c) in _NUMBERS else None for c in cells] if is_mixed else cells
+        in_full = as_level_text(pl.lit(pl.Series(numbers, dtype=pl.Float64)), pl.Float64())
         in_full = in_full.str.replace(".", RAISED_POINT, literal=True)
-        columns.append(in_full.fill_null(pl.lit(_texts(cells))).alias(str(j)))
+        if is_mixed:
+            others = [None if type(cell) in _NUMBERS else cell for cell in cells]
+            in_full = in_full.fill_null(pl.lit(_texts(others, kinds.difference(_NUMBERS))))
+        columns.append(in_full.alias(str(j)))
     return pl.select(columns)
 
 
-def _texts(cells: Sequence[Any]) -> pl.Series:
-    """All but the numbers."""
-    others = [None if type(cell) in _NUMBERS else cell for cell in cells]
-    kinds = set(map(type, others))
-    if kinds - {str, type(None)}:
+def _texts(others: Sequence[Any], kinds: set[type]) -> pl.Series:
+    """Of cells that are no numbers."""
+    if kinds - {str}:
         others = [_written(cell, among_times=time in kinds) for cell in others]
     texts = pl.Series(others, dtype=pl.String)
     if not texts.str.contains("^-?PT[0-9]").any():
