@@ -136,7 +136,25 @@ def test_a_card_is_checked_on_new_data(modeller, german, run, tmp_path):
     modeller.click("Show the result")
     risk = card_of(modeller).predict_proba(german.tail(400))[:, 0]
     auc = roc_auc_score(german["risk"].tail(400) == "bad", risk)
-    assert f"{auc:.3f}" in modeller.text(".figures")
+    assert f"{2 * auc - 1:.3f}" in modeller.text(".figures")
     assert "Check on new data" in run(modeller)
     modeller.click("Scorecard", "Delete")
     assert "Delete that first" in modeller.text(".toast.trouble[role=alert]:visible")
+
+
+def test_a_card_is_monitored_and_changed(modeller, german, tmp_path):
+    months, old = np.repeat(["2025-01", "2025-02"], 500), -german["duration_months"]
+    german.with_columns(month=months, old=old).write_csv(later := tmp_path / "later.csv")
+    user, points = modeller, points_of(card := card_of(modeller), german)
+    user.click("New analysis", "Check a model on new data")
+    user.give(later, "Choose another file")
+    user.click("Show the result")
+    user.choose("Month or period", "month")
+    user.choose("Compare with", "old")
+    assert f"{(points[500:] >= card.min_points_).mean():.1%}" in user.text()
+    assert "Swap sets at an equal approval rate" in user.page.locator("main").text_content()
+    user.click("New analysis", "Change a scorecard", "Show the result")
+    user.type("Cut-off in points", "540")
+    assert "approve from 540 points" in user.text() and card.identity_ in user.text()
+    user.click("Use the model")
+    assert karar.load(user.download(lambda: user.click("Model file"))).min_points_ == 540

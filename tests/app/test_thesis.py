@@ -192,3 +192,14 @@ def test_a_lesson_s_slider_redraws_its_picture(user, example, name, option, valu
     user.wait()
     assert next(one for one in user.study["analysis"] if one["name"] == name)[option] == value
     assert "<svg" in picture() and picture() != before
+
+
+def test_a_trial(user, examples, german):
+    user.give(examples / "german_credit.csv")
+    user.click("Analyse", "Compare a trial's arms")
+    user.choose("Outcome", "risk")
+    user.choose("Arms", "telephone")
+    user.click("Show the result")
+    user.tick("Subgroups", "housing")
+    no, yes = ((german.filter(telephone=arm)["risk"] == "bad").mean() for arm in ("no", "yes"))
+    assert user.line("yes")[3].startswith(f"{yes / no:.2f}") and "p for interaction" in user.text()

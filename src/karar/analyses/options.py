@@ -74,12 +74,10 @@ class Options:
 
     def names_column(self, name: str) -> bool:
         """Of an option that takes a model or a column. An earlier result is a kind of `str`."""
+        if self.parameters()[name].column is None:
+            return False
         value = self.value(name)
-        return (
-            self.parameters()[name].column is not None
-            and type(value) is str
-            and not is_model_file(value)
-        )
+        return isinstance(value, ColumnName) or (type(value) is str and not is_model_file(value))
 
     def files(self) -> Iterator[tuple[FileRole, str]]:
         for name, one in self.parameters().items():
@@ -94,6 +92,10 @@ class Options:
 
     def check(self) -> None:
         """Refuse what is wrong whatever the data, before any work."""
+
+
+class ColumnName(str):
+    """In place of a model file, whatever files the working folder has."""
 
 
 def is_model_file(path: str) -> bool:

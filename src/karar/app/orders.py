@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from karar.analyses.catalogue import ANALYSES
+from karar.analyses.options import is_model_file
 from karar.analyses.parts.tables import TableOptions
 from karar.analyses.study.file import Study, read_study
 from karar.disk.atomic import matching_files
@@ -90,6 +91,8 @@ class WorkOrder:
                     del options[key]
                 elif role.is_written:
                     options[key] = PureWindowsPath(path).name
+                elif kind and kind.parameters()[key].column and names_no_model(folder, path):
+                    continue
                 elif not (role is FileRole.MODEL and path in entries):
                     paths.append(path)
             if kind and issubclass(kind, TableOptions):
@@ -121,11 +124,22 @@ class WorkOrder:
         return WorkOrder.of(self.folder, self.contents, name)
 
 
+def _inside(folder: Path, path: str) -> Path | None:
+    parsed = PureWindowsPath(path)
+    leaves = parsed.anchor or ".." in parsed.parts or ":" in path or path.startswith("~")
+    return None if leaves else folder.joinpath(*parsed.parts)
+
+
+def names_no_model(folder: Path, path: str) -> bool:
+    """Whether it is safe to take for a column's name."""
+    place = _inside(folder, path)
+    return place is not None and not is_model_file(str(place))
+
+
 def confined(folder: Path, path: str) -> Path:
     """The file, or the pattern of files, which must all lie in the folder."""
-    parsed = PureWindowsPath(path)
-    if not (parsed.anchor or ".." in parsed.parts or ":" in path or path.startswith("~")):
-        place, home = folder.joinpath(*parsed.parts), folder.resolve()
+    if place := _inside(folder, path):
+        home = folder.resolve()
         files = [file.resolve() for file in matching_files(place)]
         if files and all(file.is_relative_to(home) and file.is_file() for file in files):
             return place

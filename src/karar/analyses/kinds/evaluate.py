@@ -34,7 +34,7 @@ class Evaluate(OpensModel, TrueClasses, DecisionTables, WritesReport, WeightOpti
         from karar.evaluation.monitoring.evaluate import evaluate
 
         model = run.load(self.model)
-        column = self.against if self.names_column("against") else None
+        column = self.against[:] if self.against and self.names_column("against") else None
         other = None if self.against is None or column else run.load(self.against)
         kept = (self.labels_for(model), self.weights, self.by, self.period, column)
         read = rows_for(model, self, *kept, other=other)

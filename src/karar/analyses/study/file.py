@@ -12,7 +12,7 @@ from typing import Any
 from karar.analyses.analysis import Analysis
 from karar.analyses.catalogue import ANALYSES
 from karar.analyses.files import EarlierResult
-from karar.analyses.options import is_model_file, unknown_key
+from karar.analyses.options import ColumnName, is_model_file, unknown_key
 from karar.analyses.parts.declarations import derived_entries, recoded_entries
 from karar.analyses.parts.saved_models import MakesModel
 from karar.analyses.parts.tables import SharedEntries, TableOptions
@@ -194,7 +194,7 @@ def _located(
             return EarlierResult(name)
         found = _in_folder(folder, value)
         if one.column and not is_model_file(found):
-            return value
+            return ColumnName(as_text(value))
         if role is FileRole.MODEL and not Path(found).suffix and not Path(found).is_file():
             raise KararError(
                 "{name!r} is neither an earlier analysis nor a model file.", name=as_text(value)

@@ -90,7 +90,7 @@ def shown_result(order: WorkOrder, featured: Sequence[str]) -> ShownResult:
         questions_among(result.notes),
         [(str(label), str(head), str(tail)) for label, head, tail in figures],
         finding.figures.title if finding else "",
-        list(finding.cautions) if finding else [],
+        [*finding.failed, *finding.cautions] if finding else [],
         layout.is_led_by_table,
         target is not None and len(target.classes) == 2,
     )
