@@ -40,7 +40,8 @@ def last_place(number):
 
 
 def changes(shown, fresh):
-    """Where two texts differ by more than their padding, timings and last decimals."""
+    """Where two texts differ by more than padding, timings, last decimals and a shell's quotes."""
+    shown, fresh = (text.replace('"', "'") for text in (shown, fresh))
     texts = (re.sub(r"([ ─═-])\1*", r"\1", SECONDS.sub("", text)) for text in (shown, fresh))
     old, new = map(NUMBER.split, texts)
     pairs = list(zip(old, new, strict=False))

@@ -8,6 +8,11 @@ from wine import BUILD, KERNELS, ROOT, Wine, windows_path
 
 from build import PYTHON, install_wheels, remove
 
+# Wine 8 lacks CopyFile2, and its clock is so fine that Dask waits for ever for two equal readings.
+AS_ON_WINDOWS = """import _winapi; del _winapi.CopyFile2
+import time; time.time = lambda exact=time.time: round(exact(), 3)
+"""
+
 if __name__ == "__main__":
     python, extras = BUILD / "tested", BUILD / "test-packages"
     remove(python)
@@ -16,6 +21,7 @@ if __name__ == "__main__":
     (python / "Lib" / "site-packages").mkdir()
     (python / "Lib" / "site-packages" / "tests.pth").write_text(
         "".join(f"{windows_path(folder)}\n" for folder in (python / "packages", extras))
+        + AS_ON_WINDOWS
     )
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     wanted = (
@@ -24,8 +30,9 @@ if __name__ == "__main__":
     install_wheels(extras, *wanted)
     kernels, wine = {*python.rglob("*.nbc")}, Wine("wine-tests")
     options = ("-q", "-n", "auto", "--dist", "worksteal", "--ignore", "tests/app", *sys.argv[1:])
+    variables = KERNELS | {"JOBLIB_TEMP_FOLDER": "C:\\joblib"}  # It takes only ASCII names.
     try:
-        tests = wine.start(python / "python.exe", "-m", "pytest", *options, cwd=ROOT, **KERNELS)
+        tests = wine.start(python / "python.exe", "-m", "pytest", *options, cwd=ROOT, **variables)
         for line in tests.stdout:
             print(line, end="", flush=True)
     finally:
