@@ -10,6 +10,7 @@ import karar
 TABLES = [
     ("causaldata", "adult_services", "widowed"),
     ("tidyr", "world_bank_pop", "indicator"),
+    ("openintro", "birds", "effect"),
     ("modeldata", "ames", "Sale_Condition"),
     ("medicaldata", "covid_testing", "result"),
 ]
@@ -24,14 +25,13 @@ def separated_tables():
             path = Path(folder, "table.csv")
             data(package, name).drop(columns="rownames").to_csv(path, index=False)
             given = (karar.read(path), target)
-        firth = timed("default", lambda given=given: karar.Logistic().fit(*given))
-        ridge = timed("ridge", lambda given=given: karar.Logistic(penalty="l2").fit(*given))
-        assert firth.answer.fitted.model.method in ("firth", "prior")
+        plain = timed("default", lambda given=given: karar.Logistic().fit(*given), 2)
+        ridge = timed("ridge", lambda given=given: karar.Logistic(penalty="l2").fit(*given), 2)
         yield Result(
             f"Default fit of `{name}`, which is separated: time over ridge's",
-            firth.seconds / ridge.seconds,
+            plain.seconds / ridge.seconds,
             must=max(5, 1 / ridge.seconds),  # a second is quick enough, whatever ridge takes
             aim=2,
             at_most=True,
-            detail=described(firth, ridge),
+            detail=described(plain, ridge),
         )

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 
 import docx
 import psutil
+from build import DIST, INSTALLER
 from playwright.sync_api import sync_playwright
 from wine import ROOT, Wine, windows_path
 
-from build import DIST, INSTALLER
 from karar.version import __version__
 
 sys.path.append(str(ROOT / "tests"))

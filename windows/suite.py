@@ -4,9 +4,8 @@ import shutil
 import sys
 import tomllib
 
-from wine import BUILD, KERNELS, ROOT, Wine, windows_path
-
 from build import PYTHON, install_wheels, remove
+from wine import BUILD, KERNELS, ROOT, Wine, windows_path
 
 # Wine 8 lacks CopyFile2, and its clock is so fine that Dask waits for ever for two equal readings.
 AS_ON_WINDOWS = """import _winapi; del _winapi.CopyFile2

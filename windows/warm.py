@@ -44,6 +44,7 @@ def use_everything():
         for covariance in ("full", "diagonal"):
             karar.Mixture(2, covariance=covariance, n_init=1).fit(table).predict(table)
         karar.NaiveBayes().fit(table, np.where(c > 0, two.astype(object), None)).predict(table)
+    karar.evaluate(karar.Logistic().fit(mixed, two), mixed, two)
     texts = pl.DataFrame({"text": two})
     karar.NaiveBayes([karar.text("text")]).fit(texts, two).predict(texts)
     with tempfile.TemporaryDirectory() as folder:

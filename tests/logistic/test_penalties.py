@@ -136,3 +136,16 @@ def test_a_lasso_with_more_terms_than_rows_is_not_far_worse_than_guessing():
         y = (random.random(1_100) < expit(0.8 * X[:, :10].sum(axis=1))).astype(int)
         logs = karar.Logistic(penalty="l1").fit(X[:100], y[:100]).predict_log_proba(X[100:])
         assert -logs[np.arange(1_000), y[100:]].mean() < 0.9
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_wide_lasso_meets_the_conditions_of_its_optimum(classes):
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(120, 1_200))
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    y = (2 * X[:, :classes] + rng.gumbel(size=(120, classes))).argmax(axis=1)
+    model = karar.Logistic(penalty="l1", strength=0.06).fit(X, y)
+    pulls = np.abs((model.predict_proba(X) - np.eye(classes)[y]).T @ X / len(X))
+    used = model.coef_.any(axis=0)
+    assert 0 < used.sum() < 100
+    assert pulls.max(axis=0)[used] == approx(0.06, abs=1e-7) and pulls.max() < 0.06 + 1e-7

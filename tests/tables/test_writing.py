@@ -1,7 +1,7 @@
 import csv
 import subprocess
 import sys
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 import openpyxl
 import polars as pl
@@ -105,4 +105,13 @@ def test_the_first_days_of_excels_calendar_keep_their_dates(tmp_path):
     moments = pl.DataFrame({"at": [datetime(*day) for day in days]})
     write([moments.with_columns(on=pl.col("at").dt.date())], tmp_path / "o.xlsx")
     _, *rows = openpyxl.load_workbook(tmp_path / "o.xlsx").active.values
-    assert rows == [(datetime(*day), datetime(*day[:3])) for day in days]
+    # Excel counts a 29 February 1900, so earlier days are written out.
+    assert [datetime.fromisoformat(str(at)) for at, _ in rows] == [datetime(*day) for day in days]
+    assert [datetime.fromisoformat(str(on)) for _, on in rows] == [datetime(*d[:3]) for d in days]
+
+
+def test_clock_times_and_infinities_reach_excel(tmp_path):
+    frame = pl.DataFrame({"at": [time(9, 30), None], "x": [float("inf"), 1.5]})
+    write([frame], tmp_path / "o.xlsx")
+    _, *rows = openpyxl.load_workbook(tmp_path / "o.xlsx").active.values
+    assert rows == [(time(9, 30), "inf"), (None, 1.5)]

@@ -71,7 +71,7 @@ def named_like_code(name: str) -> bool:
 
 @lru_cache(maxsize=4_096)
 def named_like_dotted_code(name: str) -> bool:
-    words = name_words(name)
+    words = name_words(name) if "c" in name.lower() else []  # asked of every column of floats
     return (
         not _words("nace icd icd9").isdisjoint(words)
         and len(words) <= 3

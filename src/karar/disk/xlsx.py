@@ -1,8 +1,9 @@
 """Frames to a workbook in which text stays text and identifiers keep every digit."""
 
-import datetime
+import errno
 import io
 import math
+import tempfile
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,48 +22,70 @@ MAX_ROWS = 1_048_575  # below the header
 MAX_COLUMNS = 16_384
 MAX_CHARACTERS = 32_767
 _LARGEST_EXACT = 10**15 - 1  # Excel keeps 15 digits.
-_FIRST_DAY = datetime.datetime(1900, 1, 1)  # Excel's day 1
-_DATE_FORMATS = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+_CELLS_IN_MEMORY = 500_000  # More wait in a temporary file.
 
 
 def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:
-    with workbook(path, row_by_row=True) as book:
-        _fill(book, frames)
+    """A table alone on one sheet. xlsxturbo has no object for each cell, and so is the quicker."""
+    from xlsxturbo import df_to_xlsx
+
+    kept: list[pl.DataFrame] = []
+    for frame in frames:
+        _check_fits(frame, sum(map(len, kept)))
+        kept.append(frame)
+    table = pl.concat(kept, how="vertical_relaxed")
+    widths = [19 if c.dtype == pl.Datetime else min(max(len(c.name) + 2, 12), 40) for c in table]
+    # A format's column is named by a pattern, in which * matches anything.
+    clocks = [c.name for c in table if c.dtype == pl.Time and "*" not in c.name]
+    days = [table[name].to_physical() / 86_400e9 for name in clocks]
+    try:
+        df_to_xlsx(
+            pl.DataFrame([*map(_as_excel_holds, table.with_columns(days))]),
+            zipped := io.BytesIO(),
+            freeze_panes=True,
+            column_widths=dict(enumerate(widths)),
+            column_formats={name: {"num_format": "hh:mm:ss"} for name in clocks},
+            constant_memory=table.height * table.width > _CELLS_IN_MEMORY or _has_markup(table),
+            compression_level=2,
+        )
+    except BaseException as error:  # Rust panics if its temporary file cannot grow.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise OSError(errno.ENOSPC, f"{tempfile.gettempdir()}: {error}") from None
+    path.write_bytes(zipped.getbuffer())
+
+
+def _has_markup(table: pl.DataFrame) -> bool:
+    """Only in constant memory is text such as `<r>x</r>` not passed on as raw XML."""
+    texts = [pl.Series(table.columns), *table.select(pl.selectors.string(include_categorical=True))]
+    return any(values.cast(pl.String).str.starts_with("<r>").any() for values in texts)
+
+
+def _as_excel_holds(values: pl.Series) -> pl.Series:
+    if not values.dtype.is_numeric():
+        return values
+    sizes = values.cast(pl.Float64).abs()
+    beyond = sizes.is_infinite() if values.dtype.is_float() else sizes > _LARGEST_EXACT
+    if not beyond.any():
+        return values
+    cells = [str(x) if is_text else x for x, is_text in zip(values, beyond, strict=True)]
+    return pl.Series(values.name, cells, pl.Object)
 
 
 @contextmanager
-def workbook(path: Path, *, row_by_row: bool = False) -> Iterator[xlsxwriter.Workbook]:
-    """`row_by_row` holds one row in memory, but keeps a file open for each sheet."""
-    options = {"constant_memory": row_by_row, "tmpdir": path.parent, "remove_timezone": True}
+def workbook(path: Path) -> Iterator[xlsxwriter.Workbook]:
+    """For sheets that are laid out cell by cell."""
+    options = {"tmpdir": path.parent, "use_zip64": True}
     # In memory, since a zip file that fails on a full disk prints a traceback as it is dropped.
     zipped = io.BytesIO()
     try:
-        with xlsxwriter.Workbook(zipped, options | {"use_zip64": True}) as book:
+        with xlsxwriter.Workbook(zipped, options) as book:
             yield book
     except FileCreateError as error:
         cause = error.args[0]
         traceback.clear_frames(cause.__traceback__)  # Drops the zip file while its buffer is open.
         raise cause from None
     path.write_bytes(zipped.getbuffer())
-
-
-def _fill(book: xlsxwriter.Workbook, frames: Iterable[pl.DataFrame]) -> None:
-    sheet = book.add_worksheet()
-    sheet.freeze_panes(1, 0)
-    formats = {dtype: book.add_format({"num_format": f}) for dtype, f in _DATE_FORMATS.items()}
-    written = 0
-    for number, frame in enumerate(frames):
-        _check_fits(frame, written)
-        if number == 0:
-            for j, (name, dtype) in enumerate(frame.schema.items()):
-                width = 19 if dtype == pl.Datetime else min(max(len(name) + 2, 12), 40)
-                sheet.set_column(j, j, width, formats.get(dtype.base_type()))
-                write_cell(sheet, 0, j, name)
-        for i, row in enumerate(frame.iter_rows(), written + 1):
-            for j, value in enumerate(row):
-                if value is not None:
-                    write_cell(sheet, i, j, value)
-        written += frame.height
 
 
 def _check_fits(frame: pl.DataFrame, written: int) -> None:
@@ -96,14 +119,6 @@ def write_cell(sheet: Worksheet, i: int, j: int, value: object, look: Format | N
             pass
         case float() if math.isfinite(value):
             sheet.write_number(i, j, value, look)
-        case datetime.date() if value.year < 1900:  # before Excel's calendar
-            sheet.write_string(i, j, value.isoformat(), look)
-        case datetime.datetime() if value.date() == _FIRST_DAY.date():
-            # `write_datetime` takes this day for a time without one.
-            days = (value.replace(tzinfo=None) - _FIRST_DAY) / datetime.timedelta(days=1)
-            sheet.write_number(i, j, 1 + days, look)
-        case datetime.date() | datetime.time():
-            sheet.write_datetime(i, j, value, look)
         case int() | Decimal() if -_LARGEST_EXACT <= value <= _LARGEST_EXACT:
             sheet.write_number(i, j, value, look)
         case _:

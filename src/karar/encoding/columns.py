@@ -13,10 +13,10 @@ from karar.columns.labels import label_text
 from karar.columns.matching import Matcher
 from karar.columns.missing_words import is_blank
 from karar.encoding.special import tagged
-from karar.encoding.words import word_counts
+from karar.encoding.words import places_in, word_counts, word_list
 from karar.frames.adapters import Factor
 from karar.limits import MAX_LEVELS
-from karar.numerics.arrays import Floats
+from karar.numerics.arrays import Floats, Ints
 
 
 class Input(Struct, frozen=True, dict=True, tag_field="kind"):
@@ -109,9 +109,9 @@ class Text(Input, frozen=True, tag="text"):
 
     def encode(self, factor: Factor) -> Any:
         found, counts = factor.memo("words", word_counts)
-        places = np.array([self._positions.get(word, -1) for word in found], int)
+        places = places_in(self._word_list, found)
         known = np.flatnonzero(places >= 0)
-        shape = (len(found), self.width)
+        shape = (len(places), self.width)
         chosen = counts[factor.codes] @ sparse.csr_array(
             (np.ones(len(known)), (known, places[known])), shape
         )
@@ -119,8 +119,8 @@ class Text(Input, frozen=True, tag="text"):
         return chosen
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {word: position for position, word in enumerate(self.vocabulary)}
+    def _word_list(self) -> Ints:
+        return word_list(self.vocabulary)
 
 
 class Sparse(Input, frozen=True, tag="sparse"):

@@ -95,7 +95,7 @@ def infer_inputs(
             kind, entry = texts.meaning(name)
             found = found if kind in (Kind.STRING, Kind.CATEGORY) else None
         if isinstance(found, WordWeights):
-            inputs.append(Text(name, _vocabulary(found)))
+            inputs.append(Text(name, _vocabulary(found.by_word())))
         elif kind is Kind.OTHER:
             skipped[ColumnsSkipped].append(name)
         elif kind is Kind.DATE and not is_wanted:
@@ -343,7 +343,7 @@ def _natural(level: str) -> tuple[int, str]:
     return (len(level), level) if level.isdecimal() else (MAX_LEVELS, level)
 
 
-def _vocabulary(weights: WordWeights) -> list[str]:
+def _vocabulary(weights: dict[str, float]) -> list[str]:
     if len(weights) <= MAX_WORDS:
         return sorted(weights)
     return sorted(sorted(weights, key=lambda word: (-weights[word], word))[:MAX_WORDS])

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
@@ -17,6 +18,7 @@ from karar.disk.standard_streams import standard_output
 from karar.files.form import Form
 from karar.messages import KararError, note
 from karar.messages.tables import InputColumnRenamed
+from karar.numerics.threads import in_order
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", "")
 # A spreadsheet runs a cell that starts with one of these, unless it is a number or a bare sign.
@@ -105,17 +107,24 @@ def _write_text(
         if number == 0:
             names = _defused(pl.Series(frame.columns)).to_frame().transpose()
             stream.write(encoder.encode(names.write_csv(include_header=False, separator=separator)))
-        for part in _flat(frame).iter_slices(100_000):
-            safe = part.with_columns(
-                *(_defused(values) for values in part if _may_run(values)),
-                *(_clock_time(values) for values in part if values.dtype == pl.Datetime),
-            )
-            rows = io.BytesIO()
-            safe.write_csv(
-                rows, include_header=False, separator=separator, decimal_comma=decimal == ","
-            )
+        parts = [*_flat(frame).iter_slices(50_000)]
+        for rows in in_order(partial(_lines, separator, decimal), parts):
             is_utf8 = encoding.startswith("utf-8")
-            stream.write(rows.getbuffer() if is_utf8 else encoder.encode(rows.getvalue().decode()))
+            stream.write(rows if is_utf8 else encoder.encode(rows.decode()))
+
+
+def _lines(separator: str, decimal: str, frame: pl.DataFrame) -> bytes:
+    rows = io.BytesIO()
+    pl.DataFrame([*map(_safe, frame)]).write_csv(
+        rows, include_header=False, separator=separator, decimal_comma=decimal == ","
+    )
+    return rows.getvalue()
+
+
+def _safe(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.Datetime:
+        return _clock_time(values)
+    return _defused(values) if _may_run(values) else values
 
 
 def _clock_time(moments: pl.Series) -> pl.Series:
@@ -125,8 +134,13 @@ def _clock_time(moments: pl.Series) -> pl.Series:
 
 
 def _may_run(values: pl.Series) -> bool:
-    is_text = values.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return is_text and values.cast(pl.String).str.contains(_FORMULA).any()
+    if values.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return False
+    text = values.cast(pl.String)
+    # No such start sorts among the ASCII letters, and the extremes are quicker found than a match.
+    if str(text.min()) >= "A" and str(text.max()) < "~":
+        return False
+    return text.str.contains(_FORMULA).any()
 
 
 def _defused(values: pl.Series) -> pl.Series:
@@ -145,7 +159,8 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
                 column=name,
                 dtype=str(dtype),
             )
-    return frame.with_columns(pl.selectors.duration().dt.to_string("iso"))
+    spans = [values.dt.to_string("iso") for values in frame if values.dtype == pl.Duration]
+    return frame.with_columns(spans) if spans else frame
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path) -> None:

@@ -218,7 +218,12 @@ def as_factor(column: Column) -> Factor:
         # A mapping of its own: Polars' global one holds the strings of every other column too.
         mapping = pl.Categories.random()
         coded = column.cast(pl.String).cast(pl.Categorical(mapping))
-        return Factor(mapping.to_series().to_list(), _physical(coded))
+        codes = _physical(coded)
+        if (distinct := codes.max() + 1) <= _FEW_CELLS // 10:
+            return Factor(mapping.to_series().to_list(), codes)
+        rows = np.empty(distinct + 1, np.uint32)  # A mapping is listed by a loop in Python.
+        rows[codes] = np.arange(len(codes))
+        return Factor(column.gather(rows[:-1]).to_list(), codes)
     in_numpy = column.dtype.is_float() or (
         column.dtype.is_integer() and column.dtype not in _WIDEST
     )

@@ -98,7 +98,8 @@ class Dataset:
         found, named = data.given_names, data.table.named
         if named and (blueprint.named or set(expected) <= set(found)):
             return data
-        found = [name for name in found if name in expected or name not in data.table.reading.made]
+        surplus = data.table.reading.made.keys() - expected
+        found = [name for name in found if name not in surplus]
         if len(found) != len(expected):
             raise WrongWidth(columns=len(found), expected=len(expected), model=model)
         if named != blueprint.named:

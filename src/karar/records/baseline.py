@@ -10,7 +10,8 @@ from karar.encoding.block import Block, joined
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.class_statistics import ClassStatistics
 from karar.models.base import check_array
-from karar.numerics.arrays import Floats, systematic_sample
+from karar.numerics.arrays import Floats, read_only, systematic_sample
+from karar.numerics.jit import kernel
 from karar.passes.training import Training
 
 BINS = 10
@@ -47,14 +48,25 @@ class Deciles(Struct, frozen=True):
     def counts(self, values: Floats, weights: Floats) -> Floats:
         """The weight of other values (variables × rows) in each bin."""
         counts = np.zeros_like(self.shares)
-        for j, (x, edges) in enumerate(zip(values, self.edges, strict=True)):
-            bins = np.where(np.isnan(x), BINS, edges.searchsorted(x))
-            counts[j] = np.bincount(bins, weights, BINS + 1)
+        for x, edges, own in zip(values, self.edges, counts, strict=True):
+            _count_in_bins(
+                read_only(x, float), read_only(weights, float), read_only(edges, float), own
+            )
         return counts
 
     def check(self, variables: int) -> None:
         check_array("edges", self.edges, variables, BINS - 1)
         check_array("shares", self.shares, variables, BINS + 1)
+
+
+@kernel
+def _count_in_bins(x: Floats, weights: Floats, edges: Floats, counts: Floats) -> None:
+    """Comparing with every edge mispredicts no branch, as a search would."""
+    for i in range(len(x)):
+        place = BINS * np.isnan(x[i])
+        for k in range(BINS - 1):
+            place += x[i] > edges[k]
+        counts[place] += weights[i]
 
 
 class Everyone(Struct, frozen=True):

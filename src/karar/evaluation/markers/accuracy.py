@@ -209,11 +209,8 @@ def _with_numeric_levels(column: Variable) -> Variable:
 def _usual_direction(marker: Variable) -> Direction | None:
     """A yes/no test is positive where it says so, however badly it does."""
     if marker.levels is None:
-        return (
-            "higher"
-            if {*np.unique(marker.values[marker.values == marker.values])} == {0, 1}
-            else None
-        )
+        is_flag = np.isnan(marker.values) | (marker.values == 0) | (marker.values == 1)
+        return "higher" if is_flag.all() else None
     positive = conventional_event(*marker.levels) if len(marker.levels) == 2 else None
     return None if positive is None else "higher" if positive else "lower"
 
@@ -256,7 +253,7 @@ def _accuracy(
         "cut_off": cut_off,
         "positive_levels": _levels_from(marker, sign * ranking.scores[: rank + 1]),
     }
-    if not (is_chosen or is_given or marker.levels) and {*values} <= {0, 1, 2}:
+    if not (is_chosen or is_given or marker.levels) and {*sign * ranking.scores} <= {0, 1, 2}:
         row["positive_levels"] = label_text(float(sign * ranking.scores[0]))
     cells = {"tp": positive & events, "fp": positive & ~events}
     cells |= {"fn": ~positive & events, "tn": ~positive & ~events}

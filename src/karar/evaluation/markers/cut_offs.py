@@ -19,7 +19,7 @@ _NAMES = ("sensitivity", "specificity", "ppv", "npv", "lr_positive", "lr_negativ
 
 def rank_of_cut_off(ranking: Ranking, min_sensitivity: float | None) -> int:
     """The position of the lowest score that is called positive."""
-    sensitivity, alarms = (w.cumsum() / w.sum() for w in (ranking.events, ranking.others))
+    sensitivity, alarms = ranking.flagged_shares[:, 1:]
     if min_sensitivity is None:
         merit = (sensitivity - alarms)[:-1]
     else:

@@ -29,13 +29,14 @@ class Unlabelled(NamedTuple):
 
     def approval_rate(self, outcomes: Outcomes, flagged: Flags) -> float:
         """Of these rows and the labelled ones together."""
-        weights = np.append(outcomes.population_weights, self.weights)
-        return float(np.average(~np.append(flagged, self.flagged), weights=weights))
+        labelled = outcomes.population_weights
+        approved = labelled @ ~flagged + self.weights @ ~self.flagged
+        return float(approved / (labelled.sum() + self.weights.sum()))
 
     def ranked_with(self, ranking: Ranking) -> tuple[Ranking, Floats]:
-        """The ranking with these rows' scores among its own, and their weight at each score."""
+        """The ranking with these rows' scores among its own, and their weight as in `flagged`."""
         if not len(self.weights):
-            return ranking, np.zeros(len(ranking.scores))
+            return ranking, np.zeros(len(ranking.scores) + 1)
         negated, at = np.unique(-np.append(ranking.scores, self.risks), return_inverse=True)
         old, new = np.split(at, [len(ranking.scores)])
         events, others, own = (
@@ -47,7 +48,8 @@ class Unlabelled(NamedTuple):
             )
         )
         ranks = old[ranking.ranks]
-        return replace(ranking, scores=-negated, events=events, others=others, ranks=ranks), own
+        merged = replace(ranking, scores=-negated, events=events, others=others, ranks=ranks)
+        return merged, np.append(0, own.cumsum())
 
 
 NO_UNLABELLED = Unlabelled()

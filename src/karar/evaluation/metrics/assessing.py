@@ -16,8 +16,9 @@ from karar.evaluation.metrics import curves
 from karar.evaluation.metrics.applicants import NO_UNLABELLED, Unlabelled
 from karar.evaluation.metrics.assessment import Assessment
 from karar.evaluation.metrics.auc import Area, Ranking, mean_area
-from karar.evaluation.metrics.calibration import calibration_line, line_interval, risk_apart
+from karar.evaluation.metrics.calibration import risk_apart
 from karar.evaluation.metrics.calibration_curve import smooth_calibration
+from karar.evaluation.metrics.calibration_line import CalibrationLine
 from karar.evaluation.metrics.cut_offs import cut_off_table, net_benefit
 from karar.evaluation.metrics.outcomes import Outcomes, scored_outcomes, unlabelled_scores
 from karar.evaluation.metrics.rates import (
@@ -145,8 +146,9 @@ def row_log_losses(outcomes: Outcomes, proba: Floats, floor: float) -> Floats:
 
 def row_briers(outcomes: Outcomes, proba: Floats) -> Floats:
     """As in scikit-learn, the Brier score adds over the classes, but is halved for two."""
-    errors = proba - (np.arange(len(proba))[:, None] == outcomes.labels)
-    return (errors**2).sum(axis=0) / (2 if len(proba) == 2 else 1)
+    if len(proba) == 2:
+        return (proba[1] - outcomes.labels) ** 2
+    return ((proba - (np.arange(len(proba))[:, None] == outcomes.labels)) ** 2).sum(axis=0)
 
 
 def losses(outcomes: Outcomes, proba: Floats, floor: float) -> dict[str, Any]:
@@ -259,16 +261,17 @@ def _of_probabilities(
 
 
 def _calibration(outcomes: Outcomes, ranking: Ranking, proba: Floats) -> dict[str, Any]:
-    intercept, slope, in_the_large = calibration_line(outcomes, proba)
+    line = CalibrationLine.of(proba, outcomes.population_weights, outcomes.is_event)
+    intercept, slope, in_the_large = line.figures()
     smooth = None if np.isnan(slope) else smooth_calibration(outcomes, ranking)
     return {
         "smooth_calibration": smooth and smooth.curve,
         "calibration_error": smooth and smooth.mean_error,
         "calibration_intercept": intercept,
         "calibration_slope": slope,
-        "calibration_slope_ci": line_interval(outcomes, proba, intercept, slope),
+        "calibration_slope_ci": line.interval(outcomes, intercept, slope),
         "calibration_in_the_large": in_the_large,
-        "calibration_in_the_large_ci": line_interval(outcomes, proba, in_the_large),
+        "calibration_in_the_large_ci": line.interval(outcomes, in_the_large),
     }
 
 

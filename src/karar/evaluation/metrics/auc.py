@@ -7,6 +7,7 @@ more than that (DeLong, DeLong and Clarke-Pearson, 1988; Obuchowski, 1997, for g
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,8 @@ from karar.messages.document import Document, Facts, notes_section
 from karar.messages.evaluation import OneScoreRunsBackwards, OnlyForTwoClasses
 from karar.messages.figures import figure, p_value, with_interval
 from karar.models.contrast import Z_95, wald
-from karar.numerics.arrays import Flags, Floats, Ints
+from karar.numerics.arrays import Flags, Floats, Ints, read_only
+from karar.numerics.jit import kernel
 from karar.options.vocabulary import WeightKind
 
 # DeLong's interval needs so many cases of the rarer class on the wrong side: cases · (1 − AUC).
@@ -45,16 +47,29 @@ class Ranking:
         """Of one class against the rest."""
         scores, ranks = distinct_scores(score)
         is_event = outcomes.labels == event
-        sides = (is_event, ~is_event)
-        events, others = (np.bincount(ranks, outcomes.weights * rows) for rows in sides)
+        both = np.bincount(2 * ranks + is_event, outcomes.weights, 2 * len(scores))
+        others, events = both.reshape(-1, 2).T.copy()
         return cls(scores, events, others, ranks, is_event, outcomes.case_weights_against(event))
 
+    @cached_property
+    def flagged(self) -> Floats:
+        """The weight of the events and of the others at the highest 0, 1, ... or all scores."""
+        sums = np.zeros((2, len(self.scores) + 1))
+        _accumulate(read_only(self.events, float), read_only(self.others, float), sums)
+        return sums
+
+    @cached_property
+    def flagged_shares(self) -> Floats:
+        """The same as the sensitivity and the rate of false alarms."""
+        totals = self.flagged[:, -1:]
+        return self.flagged / np.where(totals > 0, totals, 1)
+
     def area(self) -> "Area":
-        m, n = self.events.sum(), self.others.sum()
+        m, n = self.flagged[:, -1].tolist()
         if not m or not n:
             return Area(math.nan, np.full(len(self.ranks), np.nan))
-        others_below = 1 - (self.others.cumsum() - self.others / 2) / n
-        events_above = (self.events.cumsum() - self.events / 2) / m
+        events_above, others_above = (self.flagged_shares[:, 1:] + self.flagged_shares[:, :-1]) / 2
+        others_below = 1 - others_above
         auc = float(self.events @ others_below / m)
         per_event, per_other = (
             1 / math.sqrt(w * (w - one)) if w > one * (1 + 1e-9) else math.nan
@@ -64,6 +79,15 @@ class Ranking:
         influence = np.where(self.is_event, of_event[self.ranks], of_other[self.ranks])
         shares = (self.events + self.others) / (m + n)
         return Area(auc, influence, (self.is_event,), 1 - float(shares**2 @ shares))
+
+
+@kernel
+def _accumulate(events: Floats, others: Floats, sums: Floats) -> None:
+    """NumPy's `cumsum` takes four times as long, and holds the GIL."""
+    caught = alarms = 0.0
+    for i in range(len(events)):
+        caught, alarms = caught + events[i], alarms + others[i]
+        sums[0, i + 1], sums[1, i + 1] = caught, alarms
 
 
 @dataclass(frozen=True)

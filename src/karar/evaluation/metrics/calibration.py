@@ -16,7 +16,6 @@ from karar.records.record import Calibration
 
 # Scores that tell nothing are flattened, but never turned round.
 LEAST_SLOPE = 1e-3
-CELLS, POLISHING_STEPS = 2_048, 4
 LEAST_APART = 0.1  # in log-odds: a mean risk that is off by less is not worth a warning
 
 
@@ -69,94 +68,8 @@ def fitted_calibration(outcomes: Outcomes, scores: Floats) -> Calibration:
     targets = np.where(is_class, 1 - doubt, doubt / (classes - 1)) * possible
     targets = targets[:, movable] / targets[:, movable].sum(axis=0)
     problem = (scores[:, movable], targets, outcomes.weights[movable])
-    calibration = _affine_fit(*problem)
-    return calibration if calibration.slope > LEAST_SLOPE else _affine_fit(*problem, LEAST_SLOPE)
-
-
-def calibration_line(outcomes: Outcomes, proba: Floats) -> tuple[float, float, float]:
-    """Cox's regression of the event on logit(p): intercept, slope, and the intercept at slope 1.
-
-    Probabilities of 0 and 1 have no logit and are passed over. What cannot be estimated is NaN.
-    """
-    inside = (proba > 0) & (proba < 1)
-    logits = np.log(proba[inside]) - np.log1p(-proba[inside])
-    is_event = outcomes.is_event[inside]
-    if is_event.all() or not is_event.any():
-        return math.nan, math.nan, math.nan
-    weights = outcomes.population_weights[inside]
-    line = _Line(logits, weights, weights * is_event)
-    in_the_large = line.fitted(slope=1.0)[0]
-    (low, high), (other_low, other_high) = (
-        (side.min(), side.max()) for side in (logits[is_event], logits[~is_event])
-    )
-    if low >= other_high or other_low >= high:
-        return math.nan, math.nan, in_the_large
-    return *line.fitted(), in_the_large
-
-
-class _Line(NamedTuple):
-    logits: Floats
-    totals: Floats
-    events: Floats
-
-    def fitted(self, slope: float | None = None) -> tuple[float, float]:
-        """Many rows are first fitted in narrow cells, from where Newton needs a step or two."""
-        if len(self.logits) <= 4 * CELLS:
-            return self._searched(slope)
-        theta = np.array(self._cells()._searched(slope))
-        free = slice(2 if slope is None else 1)
-        for _ in range(POLISHING_STEPS):
-            risks = 1 / (1 + np.exp(np.minimum(-theta[0] - theta[1] * self.logits, 700)))
-            expected = self.totals * risks
-            residuals, curvatures = self.events - expected, expected * (1 - risks)
-            mixed = curvatures * self.logits
-            gradient = np.array([residuals.sum(), residuals @ self.logits])
-            hessian = np.array(
-                [[curvatures.sum(), mixed.sum()], [mixed.sum(), mixed @ self.logits]]
-            )
-            step = np.linalg.lstsq(hessian[free, free], gradient[free])[0]
-            theta[free] += step
-            if np.abs(step).max() < 1e-5:  # so the next would be under 1e-10
-                return float(theta[0]), float(theta[1])
-        return self._searched(slope)
-
-    def _cells(self) -> "_Line":
-        low, span = self.logits.min(), np.ptp(self.logits) or 1.0
-        cells = ((self.logits - low) * (CELLS / span)).astype(np.intp)
-        sums, totals, events = (
-            np.bincount(cells, x) for x in (self.totals * self.logits, self.totals, self.events)
-        )
-        filled = totals > 0
-        return _Line(sums[filled] / totals[filled], totals[filled], events[filled])
-
-    def _searched(self, slope: float | None) -> tuple[float, float]:
-        rates, scores = self.events / self.totals, np.array([0 * self.logits, self.logits])
-        found = _affine_fit(scores, np.array([1 - rates, rates]), self.totals, slope)
-        return float(found.shifts[1]), found.slope
-
-
-def line_interval(
-    outcomes: Outcomes, proba: Floats, shift: float, slope: float | None = None
-) -> tuple[float, float]:
-    """Wald's, for the slope or else for the shift at slope 1; a sandwich where that is needed."""
-    value = shift if slope is None else slope
-    if math.isnan(value):
-        return math.nan, math.nan
-    inside = (proba > 0) & (proba < 1)
-    proba = np.where(inside, proba, 0.5)
-    logits = np.log(proba / (1 - proba))  # NumPy's functions are vectorised, and SciPy's are not.
-    fitted = 1 / (1 + np.exp(np.minimum(-shift - (1 if slope is None else slope) * logits, 700)))
-    curvatures = outcomes.population_weights * fitted * (1 - fitted) * inside
-    total = max(curvatures.sum(), 1e-100)
-    # Centred so, the slope is uncorrelated with the intercept.
-    term = np.ones(len(proba)) if slope is None else logits - curvatures @ logits / total
-    information = max(float(curvatures @ term**2), 1e-100)
-    variance = 1 / information
-    if not outcomes.is_plain_sample:
-        residuals = (outcomes.is_event - fitted) * outcomes.row_factors * inside
-        variance = outcomes.variance(residuals * term / information)
-    margin = reach_of(outcomes) * math.sqrt(variance)
-    return value - margin, value + margin
+    calibration = affine_fit(*problem)
+    return calibration if calibration.slope > LEAST_SLOPE else affine_fit(*problem, LEAST_SLOPE)
 
 
 def reach_of(outcomes: Outcomes) -> float:
@@ -176,12 +89,12 @@ def likeliest_calibration(
         return Calibration(1.0, np.zeros(len(scores)))
     labels, scores = outcomes.labels[movable], scores[:, movable]
     targets = 1.0 * (np.arange(len(scores))[:, None] == labels)
-    found = _affine_fit(scores, targets, outcomes.weights[movable], slope)
+    found = affine_fit(scores, targets, outcomes.weights[movable], slope)
     separated = slope is None and (found.applied(scores).argmax(axis=0) == labels).all()
     return None if separated or found.slope <= LEAST_SLOPE else found
 
 
-def _affine_fit(
+def affine_fit(
     scores: Floats, targets: Floats, weights: Floats, slope: float | None = None
 ) -> Calibration:
     """Minimise −Σ w · targets · log softmax(slope · scores + shifts), with shifts[0] = 0."""

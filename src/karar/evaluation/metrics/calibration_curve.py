@@ -31,12 +31,15 @@ def smooth_calibration(outcomes: Outcomes, ranking: Ranking) -> SmoothCalibratio
     shares = next((shares for least, shares in KNOTS.items() if cases >= least), None)
     if shares is None or inside.sum() < 3:
         return None
-    cell_of = np.maximum(inside.cumsum() - 1, 0) // -(-inside.sum() // MAX_CELLS)
-    counted, cells = inside[ranking.ranks], cell_of[ranking.ranks]
-    weights = outcomes.population_weights * counted
-    totals, events = (np.bincount(cells, w) for w in (weights, weights * outcomes.is_event))
-    logits = logit(np.where(inside, ranking.scores, 0.5))
-    logits = np.bincount(cells, weights * logits[ranking.ranks]) / totals
+    firsts = np.flatnonzero(inside)[:: -(-inside.sum() // MAX_CELLS)]
+    factors = outcomes.class_factors[[outcomes.event, 1 - outcomes.event]]
+    events, others = ranking.events * factors[0], ranking.others * factors[1]
+    weights, risks = (events + others) * inside, np.where(inside, ranking.scores, 0.5)
+    totals, events, logits = (
+        np.add.reduceat(x, firsts)
+        for x in (weights, events * inside, weights * np.log(risks / (1 - risks)))
+    )
+    logits /= totals
     knots = np.unique(weighted_quantiles(logits, totals, np.array(shares)))
     if len(knots) < 2 or not 0 < events.sum() < totals.sum():
         return None
@@ -53,7 +56,9 @@ def smooth_calibration(outcomes: Outcomes, ranking: Ranking) -> SmoothCalibratio
     theta = minimised(derivatives, np.zeros(len(knots)), np.abs(design).max(axis=1))
     fitted, covariance = expit(theta @ design), np.linalg.pinv(derivatives(theta)[2])
     if not outcomes.is_plain_sample:
-        residuals = (outcomes.is_event - fitted[cells]) * weights / outcomes.weights
+        cells = np.maximum(firsts.searchsorted(ranking.ranks, "right") - 1, 0)
+        residuals = (outcomes.is_event - fitted[cells]) * outcomes.row_factors
+        residuals *= inside[ranking.ranks]
         covariance = covariance @ outcomes.covariance(design[:, cells] * residuals) @ covariance
     ends = expit(weighted_quantiles(logits, totals, np.array([0.005, 0.995])))
     predicted = np.linspace(ends[0], ends[1], POINTS)

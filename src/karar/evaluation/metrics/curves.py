@@ -5,6 +5,7 @@ import polars as pl
 
 from karar.evaluation.metrics.auc import Ranking
 from karar.evaluation.metrics.calibration import residual_variance
+from karar.evaluation.metrics.cut_offs import flagged_weights
 from karar.evaluation.metrics.outcomes import Outcomes
 from karar.evaluation.metrics.rates import Rate, shifted
 from karar.models.logistic.inference.hosmer_lemeshow import (
@@ -13,23 +14,23 @@ from karar.models.logistic.inference.hosmer_lemeshow import (
     hosmer_lemeshow,
     tenth_starts,
 )
-from karar.numerics.arrays import Floats, ratio
+from karar.numerics.arrays import ratio
 
 MAX_POINTS = 500
 
 
 def cut_off_curve(ranking: Ranking, share: float, cost: float | None) -> pl.DataFrame:
     """The ROC, precision-recall and cost curves, where the event has this share of the rows."""
-    sensitivity, alarm_rate = (_cumulative_shares(w) for w in (ranking.events, ranking.others))
-    kept = np.arange(len(sensitivity))
-    if len(kept) > MAX_POINTS:  # evenly spaced along the ROC curve
+    sensitivity, alarm_rate = ranking.flagged_shares
+    kept = np.arange(min(len(sensitivity), MAX_POINTS))
+    if len(sensitivity) > MAX_POINTS:  # evenly spaced along the ROC curve
         travelled = sensitivity + alarm_rate
         marks = travelled.searchsorted(np.linspace(0, travelled[-1], MAX_POINTS - 1))
-        kept = np.union1d(marks, kept[-1:])
+        kept = np.union1d(marks, [len(travelled) - 1])
     sensitivity, alarm_rate = sensitivity[kept], alarm_rate[kept]
     caught, alarms = share * sensitivity, (1 - share) * alarm_rate
     columns = {
-        "threshold": np.append(np.inf, ranking.scores)[kept],
+        "threshold": np.where(kept == 0, np.inf, ranking.scores[kept - 1]),
         "sensitivity": sensitivity,
         "specificity": 1 - alarm_rate,
         "precision": np.where(kept == 0, 1.0, ratio(caught, caught + alarms)),
@@ -41,30 +42,28 @@ def cut_off_curve(ranking: Ranking, share: float, cost: float | None) -> pl.Data
 
 def average_precision(outcomes: Outcomes, ranking: Ranking) -> float:
     """The mean, over the events, of the precision at each one's score."""
-    caught = ranking.events.cumsum() * outcomes.class_factors[outcomes.event]
-    alarms = ranking.others.cumsum() * outcomes.class_factors[1 - outcomes.event]
-    return float(np.average(ratio(caught, caught + alarms), weights=ranking.events))
+    caught, alarms = (side[1:] for side in flagged_weights(outcomes, ranking))
+    return float(ranking.events @ ratio(caught, caught + alarms) / ranking.flagged[0, -1])
 
 
 def kolmogorov_smirnov(ranking: Ranking) -> float:
-    if not (ranking.events.any() and ranking.others.any()):
+    if not ranking.flagged[:, -1].all():
         return np.nan
-    apart = _cumulative_shares(ranking.events) - _cumulative_shares(ranking.others)
-    return float(np.abs(apart).max())
+    return float(np.abs(np.subtract(*ranking.flagged_shares)).max())
 
 
 def gains(outcomes: Outcomes, ranking: Ranking) -> pl.DataFrame:
     """Tenths of the rows, highest scores first. Tied rows share their events evenly."""
-    events = ranking.events * outcomes.class_factors[outcomes.event]
-    rows = events + ranking.others * outcomes.class_factors[1 - outcomes.event]
-    marks, passed = np.arange(1, BINS + 1) / BINS, _cumulative_shares(rows)
-    captured = np.interp(marks, passed, _cumulative_shares(events))
+    events, others = flagged_weights(outcomes, ranking)
+    rows = events[-1] + others[-1]
+    marks, passed = np.arange(1, BINS + 1) / BINS, (events + others) / rows
+    captured = np.interp(marks, passed, ranking.flagged_shares[0])
     lift = np.diff(captured, prepend=0) * BINS
     return pl.DataFrame(
         {
             "decile": np.arange(1, BINS + 1),
             "lowest_score": ranking.scores[passed[1:].searchsorted(marks - 1e-12)],
-            "event_rate": lift * events.sum() / rows.sum(),
+            "event_rate": lift * events[-1] / rows,
             "lift": lift,
             "captured": captured,
         }
@@ -77,7 +76,7 @@ def calibration_bins(
     """Predicted against observed risk by tenths of the rows seen, ties together."""
     proba, weights = ranking.scores[::-1], (ranking.events + ranking.others)[::-1]
     starts = tenth_starts(weights, min(outcomes.case_weights.min(), outcomes.weights.min()))
-    bins = starts.searchsorted(np.arange(len(proba)), side="right")[::-1] - 1
+    bins = np.repeat(np.arange(len(starts))[::-1], np.diff(starts, append=len(proba))[::-1])
     sides, shift = [outcomes.event, 1 - outcomes.event], outcomes.log_odds_shift
     counts, case_weights = (t[sides] for t in outcomes.tally(bins[ranking.ranks], len(starts)))
     rows, observed = counts.sum(axis=0), counts[0]
@@ -91,8 +90,3 @@ def calibration_bins(
     case_weights = np.maximum(case_weights, outcomes.case_weights[sides, None])
     variances = rows * residual_variance(expected / rows, case_weights)
     return curve, hosmer_lemeshow(observed - expected, variances, expects, own_rows)
-
-
-def _cumulative_shares(weights: Floats) -> Floats:
-    cumulative = np.append(0, weights.cumsum())
-    return cumulative / (cumulative[-1] or 1.0)

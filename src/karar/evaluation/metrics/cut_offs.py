@@ -24,11 +24,11 @@ def scale_of(model: Any) -> Scale | None:
     return scale
 
 
-def flagged_weights(outcomes: Outcomes, ranking: Ranking) -> tuple[Floats, Floats]:
+def flagged_weights(outcomes: Outcomes, ranking: Ranking) -> Floats:
     """Of the events and the others, with none, one, ... or all of the distinct scores flagged."""
-    factors = outcomes.class_factors[[outcomes.event, 1 - outcomes.event]]
-    events, others = (np.append(0, side.cumsum()) for side in (ranking.events, ranking.others))
-    return factors[0] * events, factors[1] * others
+    if outcomes.prevalence is None:
+        return ranking.flagged
+    return ranking.flagged * outcomes.class_factors[[outcomes.event, 1 - outcomes.event], None]
 
 
 def cut_off_table(
@@ -44,7 +44,6 @@ def cut_off_table(
     """
     ranking, unknown = unlabelled.ranked_with(ranking)
     events, others = flagged_weights(outcomes, ranking)
-    unknown = np.append(0, unknown.cumsum())
     flagged = events + others + unknown
     kept, thresholds = np.arange(len(flagged)), np.append(np.inf, ranking.scores)
     own = 0 if threshold is None else int(_flagged_scores(ranking, np.array(threshold)))
@@ -93,7 +92,7 @@ def threshold_approving(
 ) -> float:
     """The cut-off whose approval rate is nearest to this share."""
     ranking, unknown = unlabelled.ranked_with(ranking)
-    flagged = np.add(*flagged_weights(outcomes, ranking)) + np.append(0, unknown.cumsum())
+    flagged = np.add(*flagged_weights(outcomes, ranking)) + unknown
     return _threshold_flagging(ranking, int(np.abs(1 - flagged / flagged[-1] - share).argmin()))
 
 
@@ -110,4 +109,4 @@ def _threshold_flagging(ranking: Ranking, scores: int) -> float:
 
 
 def _flagged_scores(ranking: Ranking, thresholds: Floats) -> Ints:
-    return (-ranking.scores).searchsorted(-thresholds, side="right")
+    return len(ranking.scores) - ranking.scores[::-1].searchsorted(thresholds)

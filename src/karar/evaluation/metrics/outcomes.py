@@ -169,9 +169,11 @@ def scored_outcomes(
     if unscored.any():
         note(UnscoredRows(rows=int(unscored.sum())))
     kept &= ~unscored
-    labels, weights = labels[kept], weights[kept]
-    settled = WeightSums.of(labels, weights, len(target.classes)).kind(weight_kind)
-    return Outcomes(target, labels, weights, weight_kind=settled), values[:, kept]
+    if not kept.all():
+        labels, weights, values = labels[kept], weights[kept], values[:, kept]
+    rows = 1 if sample_weight is None else len(labels)  # one unweighted row stands for all
+    settled = WeightSums.of(labels[:rows], weights[:rows], len(target.classes)).kind(weight_kind)
+    return Outcomes(target, labels, weights, weight_kind=settled), values
 
 
 def unlabelled_scores(

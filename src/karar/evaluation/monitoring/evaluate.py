@@ -285,34 +285,15 @@ def _look_at(
         used &= ~record.blueprint.incomplete(block)
         complete = Spread.of(record, bins, block.reweighted(used), proba)
     proba = record.proba(block) if record.calibration or uncalibrated is not record.model else proba
-    if roles.target is None or record.target is None:
-        fitted = ClassStatistics.of(record.blueprint, 1, block[used])
-        return _Seen(
-            spread,
-            complete,
-            fitted,
-            weights,
-            None,
-            proba,
-            row_digests(block, None)[weights > 0],
-            points,
-            kept,
-        )
-    entry, classes = record.blueprint.codebook[record.target.name or ""], len(record.target.classes)
-    labels = record.target.encode_known(roles.labels(part), weights, entry)
-    used &= keep_unlabelled | (labels < classes)
-    fitted = ClassStatistics.of(record.blueprint, classes + 1, replace(block, labels=labels)[used])
-    return _Seen(
-        spread,
-        complete,
-        fitted,
-        weights,
-        labels,
-        proba,
-        row_digests(block, labels)[weights > 0],
-        points,
-        kept,
-    )
+    labels, groups = None, 1
+    if roles.target is not None and record.target is not None:
+        entry = record.blueprint.codebook[record.target.name or ""]
+        labels = record.target.encode_known(roles.labels(part), weights, entry)
+        block, groups = replace(block, labels=labels), len(record.target.classes) + 1
+        used &= keep_unlabelled | (labels < groups - 1)
+    fitted = ClassStatistics.of(record.blueprint, groups, block if used.all() else block[used])
+    digests = row_digests(block, labels)[weights > 0]
+    return _Seen(spread, complete, fitted, weights, labels, proba, digests, points, kept)
 
 
 def _assessed(
@@ -327,11 +308,8 @@ def _assessed(
     kept = labelled_rows(scored.outcomes)
     if not kept.any():
         return None
-    outcomes, proba, decisions = (
-        scored.outcomes[kept],
-        scored.proba[:, kept],
-        scored.decisions[kept],
-    )
+    judged = scored if kept.all() else scored[kept]
+    outcomes, proba, decisions = judged.outcomes, judged.proba, judged.decisions
     if own_rows and record.restatement:
         outcomes = as_stated(record, outcomes, proba)
         note(said.FiguresAtPrevalence(prevalence=outcomes.mean(outcomes.is_event)))

@@ -163,6 +163,6 @@ def _learned_cut_offs(
 
 def _threshold_reaching(sensitivity: float, ranking: Ranking) -> float:
     """Just under the highest score that catches enough, so that rounding loses no tied row."""
-    caught = ranking.events.cumsum()
+    caught = ranking.flagged[0, 1:]
     enough = caught.searchsorted(sensitivity * caught[-1] * (1 - 1e-12))
     return float(ranking.scores[enough] * (1 - 1e-9))

@@ -10,14 +10,12 @@ import numpy as np
 
 from karar.evaluation.metrics.assessing import losses
 from karar.evaluation.metrics.auc import area_of
-from karar.evaluation.metrics.calibration import calibration_line
+from karar.evaluation.metrics.calibration_line import CalibrationLine
 from karar.evaluation.metrics.outcomes import Outcomes
 from karar.numerics.arrays import Floats, Ints
 
 OF_ANY_CLASSES = ("auc", "brier", "log_loss")
 OF_CALIBRATION = ("calibration_slope", "calibration_intercept", "calibration_in_the_large")
-MAX_STEPS = 8
-TOLERANCE = 3e-4  # Newton's step is still taken, which leaves about its square
 
 
 def figure_names(classes: int) -> tuple[str, ...]:
@@ -35,7 +33,7 @@ def figures_under(
     starts = np.flatnonzero(np.append(True, risks[1:] != risks[:-1]))
     errors = np.abs(y - risks)
     squares, logs = errors * errors, np.log(np.maximum(1 - errors, floor))
-    logits = np.log(risks / (1 - risks)) if 0 < risks[0] < risks[-1] < 1 else None
+    line = CalibrationLine.of(risks, np.ones(len(y)), y)
     found = []
     for given in weightings:
         weights = given.take(order)
@@ -45,13 +43,7 @@ def figures_under(
         weights /= weights.sum() or math.nan
         events = weights * y
         auc = _auc(events, weights - events, starts)
-        line = None
-        if logits is not None and 0 < auc < 1:
-            line = _calibration(logits, risks, weights, events)
-        if line is None and not math.isnan(auc):
-            some, own = _reweighted(outcomes, proba, given)
-            line = calibration_line(some, own[outcomes.event])
-        intercept, slope, in_the_large = line or (math.nan,) * 3
+        intercept, slope, in_the_large = line._replace(totals=line.totals * weights).figures()
         found.append([auc, weights @ squares, -weights @ logs, slope, intercept, in_the_large])
     return np.array(found)
 
@@ -102,31 +94,3 @@ def _auc(events: Floats, others: Floats, starts: np.ndarray) -> float:
     return (
         round(float((events @ below - events @ others / 2) / pairs), 14) if pairs > 0 else math.nan
     )
-
-
-def _calibration(
-    logits: Floats, risks: Floats, weights: Floats, events: Floats
-) -> tuple[float, float, float] | None:
-    """`calibration_line` by Newton's steps from the ideal line; None unless they soon converge."""
-    powers = np.array([weights, weights * logits, weights * logits * logits])
-    observed, moment = events.sum(), events @ logits
-    at_ideal = (powers @ risks).tolist(), (powers @ (risks * risks)).tolist()
-
-    def solved(free_slope: bool) -> tuple[float, float] | None:
-        intercept, slope, (first, second) = 0.0, 1.0, at_ideal
-        for _ in range(MAX_STEPS):
-            a, b, c = (one - two for one, two in zip(first, second, strict=True))
-            u, v, determinant = observed - first[0], moment - first[1], a * c - b * b
-            if not determinant > 1e-9 * a * c > 0:
-                return None
-            steps = ((c * u - b * v) / determinant, (a * v - b * u) / determinant)
-            across, up = steps if free_slope else (u / a, 0.0)
-            intercept, slope = intercept + across, slope + up
-            if max(abs(across), abs(up)) < TOLERANCE:
-                return intercept, slope
-            fitted = 0.5 + 0.5 * np.tanh(0.5 * slope * logits + 0.5 * intercept)
-            first, second = (powers @ fitted).tolist(), (powers @ (fitted * fitted)).tolist()
-        return None
-
-    line, shifted = solved(True), solved(False)
-    return (*line, shifted[0]) if line and shifted else None

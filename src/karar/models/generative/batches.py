@@ -18,7 +18,7 @@ from karar.encoding.inference import infer_inputs
 from karar.encoding.roles import Roles
 from karar.encoding.survey import Survey, Tally
 from karar.encoding.target import Target
-from karar.encoding.words import WordWeights
+from karar.encoding.words import WordWeights, word_list
 from karar.frames.adapters import ColumnType, Kind
 from karar.messages import note, recording
 from karar.messages.encoding import AbsentColumns, UnlabelledRows
@@ -101,8 +101,8 @@ def _tallies(blueprint: Blueprint, sums: ClassStatistics) -> dict[str, Any]:
         found[category.name] = Tally(sums.rows, Counter(weights), len(weights))
     for text, start in zip(blueprint.texts, blueprint.word_starts, strict=False):
         if isinstance(text, Text):
-            counts = words[start:].tolist()
-            found[text.name] = WordWeights(zip(text.vocabulary, counts, strict=False))
+            counts = words[start : start + text.width]
+            found[text.name] = WordWeights(word_list(text.vocabulary), counts)
     return found
 
 

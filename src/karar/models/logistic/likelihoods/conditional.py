@@ -16,7 +16,7 @@ from karar.models.logistic.likelihoods.multinomial import Multinomial
 from karar.models.slots import Slots
 from karar.numerics.arrays import Floats, Ints
 
-MAX_WORK = 2e9  # Σ size · events · slots², for one pass
+MAX_WORK = 2e9  # Σ size · events · min(size, slots)², for one pass
 _CHUNK_CELLS = 4_000_000
 
 
@@ -51,7 +51,9 @@ class Conditional(Multinomial):
         self.shapes = set_shapes(block.clusters, block.labels != reference)
         self.x = slots.dense(block)
         self.mean = block.weights @ self.x / block.weights.sum()
-        work = sum(shape.rows.size * shape.fewer for shape in self.shapes) * slots.size**2
+        work = sum(
+            s.rows.size * s.fewer * min(s.rows.shape[1], slots.size) ** 2 for s in self.shapes
+        )
         if work > MAX_WORK and max(shape.fewer for shape in self.shapes) > 1:
             raise KararError(
                 "These sets are too large to condition on, and do not need it. Leave out "
@@ -66,8 +68,9 @@ class Conditional(Multinomial):
         level = self.mean @ beta
         total = Sums(level**2 / 2, level * self.mean, np.outer(self.mean, self.mean))
         for shape in self.shapes:
-            cells = len(beta) * (len(beta) * (shape.fewer + 1) if shape.fewer > 1 else 1)
-            step = max(_CHUNK_CELLS // max(cells, shape.rows.shape[1] * len(beta)), 1)
+            size = shape.rows.shape[1]
+            cells = min(size, len(beta)) ** 2 * (shape.fewer + 1) * (shape.fewer > 1)
+            step = max(_CHUNK_CELLS // max(cells, size * len(beta)), 1)
             for rows in np.split(shape.rows, range(step, len(shape.rows), step)):
                 eta, x = shape.sign * scores[rows], shape.sign * self.x[rows]
                 weights, chosen = block.weights[rows[:, 0]], slice(shape.fewer)
@@ -92,7 +95,19 @@ def _of_one(eta: Floats, x: Floats, weights: Floats, _: int) -> tuple[Floats, Fl
 
 
 def _of_several(eta: Floats, x: Floats, weights: Floats, m: int) -> tuple[Floats, Floats, Floats]:
-    """The same for m rows. Row by row, a draw of k either has the new row or has not."""
+    """The same for m rows. A small set's moments are first taken of which rows are drawn."""
+    sets, size, width = x.shape
+    if size >= width:
+        log_total, mean, covariance = _moments_of_draws(eta, x, m)
+        return log_total, mean, np.tensordot(weights, covariance, 1)
+    indicators = np.broadcast_to(np.eye(size), (sets, size, size))
+    log_total, shares, covariance = _moments_of_draws(eta, indicators, m)
+    pulled = (weights[:, None, None] * covariance @ x).reshape(-1, width)
+    return log_total, np.einsum("sr,srp->sp", shares, x), x.reshape(-1, width).T @ pulled
+
+
+def _moments_of_draws(eta: Floats, x: Floats, m: int) -> tuple[Floats, Floats, Floats]:
+    """Row by row, a draw of k either has the new row or has not."""
     sets, size, width = x.shape
     log_total = np.zeros((sets, m + 1))
     log_total[:, 1:] = -np.inf
@@ -106,4 +121,4 @@ def _of_several(eta: Floats, x: Floats, weights: Floats, m: int) -> tuple[Floats
         covariance[:, k] += share[..., None] * (covariance[:, less] - covariance[:, k] + between)
         mean[:, k] += share * change
         log_total[:, k] = np.logaddexp(log_total[:, k], with_it)
-    return log_total[:, m], mean[:, m], np.tensordot(weights, covariance[:, m], 1)
+    return log_total[:, m], mean[:, m], covariance[:, m]

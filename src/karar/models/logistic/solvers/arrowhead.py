@@ -64,13 +64,15 @@ class Factored:
     root: Floats
     half_log_det: float
 
-    def solve(self, vector: Floats) -> Floats:
-        shape, count = (*self.whitening.shape[:2], 1), len(self.whitened)
-        head = (self.whitening @ vector[:count].reshape(shape)).ravel()
-        head -= self.held @ (head @ self.held)
-        tail = dpotrs(self.root, vector[count:] - head @ self.whitened, lower=True)[0]
-        head = self._unwhitening @ (head - self.whitened @ tail).reshape(shape)
-        return np.append(head, tail)
+    def solve(self, columns: Floats) -> Floats:
+        """Of a vector, or of each column of a matrix."""
+        matrix, count = columns.reshape(len(columns), -1), len(self.whitened)
+        shape = (*self.whitening.shape[:2], matrix.shape[1])
+        head = _flat(self.whitening @ matrix[:count].reshape(shape))
+        head -= self.held @ (self.held.T @ head)
+        tail = dpotrs(self.root, matrix[count:] - self.whitened.T @ head, lower=True)[0]
+        head = _flat(self._unwhitening @ (head - self.whitened @ tail).reshape(shape))
+        return np.vstack([head, tail]).reshape(columns.shape)
 
     def inverse(self) -> Arrowhead:
         """The inverse's entries where the matrix has any, which are all that leverages need."""

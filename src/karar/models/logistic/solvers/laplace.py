@@ -25,7 +25,6 @@ from karar.numerics.arrays import Floats, Ints
 from karar.numerics.elementary import log_softmax
 from karar.passes.source import Rows
 
-MODE_TOLERANCE = 1e-9
 MAX_MODE_STEPS = 60
 MAX_LEVEL_STEP = 3.0  # in log-odds, so that no level overshoots to where its curvature is lost
 
@@ -186,14 +185,16 @@ class LevelMode:
     factored: Factored  # H
 
     @classmethod
-    def of(cls, rows: Rows, scores: LevelScores, deviations: Floats) -> "LevelMode":
+    def of(
+        cls, rows: Rows, scores: LevelScores, deviations: Floats, tolerance: float
+    ) -> "LevelMode":
         """Newton's method, from the effects that `scores` has."""
         scales = (scores.layout.membership @ deviations)[:, None]
         start = scores.effects * scales / np.maximum(scales**2, 0.01)
         mode = cls._at(rows, scores, scales, start)
         for _ in range(MAX_MODE_STEPS):
             step = -mode.solved(scales * mode.residuals + mode.v)
-            if np.abs(step).max() < MODE_TOLERANCE:
+            if np.abs(step).max() < tolerance:
                 return mode
             step /= max(np.abs(scales * step).max() / MAX_LEVEL_STEP, 1)
             ceiling = mode.penalised_loss * (1 + 1e-9)
@@ -245,7 +246,7 @@ class LevelMode:
         gram = grams.reshape(scores, scores, *grams.shape[1:]).swapaxes(1, 2).reshape(size, size)
         crossed = self.scales * crossed.reshape(scores, scores, codes, -1)
         crossed = crossed.transpose(2, 0, 1, 3).reshape(self.v.size, size)
-        solved = np.array([self.factored.solve(column) for column in crossed.T])
+        solved = self.factored.solve(crossed).T
         curvatures = self.curvatures.diagonal(0, 1, 2)
         precisions = curvatures / (1 + self.scales**2 * curvatures)
         of_scales = 2 * np.maximum(self.scales, 0.3) ** 2 * precisions**2

@@ -32,6 +32,9 @@ QUADRATURE_ROUNDS = 4  # It needs more only at a σ so large that its nodes are 
 NO_DEVIATION = 1e-4
 # Past so many parameters the information is that with σ held, which is lme4's other way.
 MAX_DIFFERENCED = 100
+# So it is past so many crossed effects, whose matrix is inverted at every point. The search then
+# stops within a hundredth of a standard error.
+MANY_CROSSED, ROUGH_TOLERANCE = 500, 0.01
 
 _held: ContextVar[Sequence[LevelSpread]] = ContextVar("held_deviations", default=())
 
@@ -101,12 +104,21 @@ class MixedObjective:
     def _can_integrate(self) -> bool:
         return len(self.layout.positions) == 1 and self._likelihood.scores == 1
 
+    @property
+    def _is_costly(self) -> bool:
+        crossed = self.layout.size - self.layout.starts[1]
+        return bool(crossed * self._likelihood.scores > MANY_CROSSED)
+
+    @property
+    def _tolerance(self) -> float:
+        return ROUGH_TOLERANCE if self._is_costly else TOLERANCE
+
     def at(self, parameters: Floats, effects: Floats) -> MixedPoint:
         """The search for the levels' mode starts at `effects`."""
         problem, (theta, deviations) = self.problem, np.split(parameters, [len(self.precisions)])
         beta = self._likelihood.by_score(self._basis @ theta)
         scores = LevelScores(problem.design.slots, self._loadings, self.layout, beta, effects)
-        mode = LevelMode.of(problem.training.rows, scores, deviations)
+        mode = LevelMode.of(problem.training.rows, scores, deviations, self._tolerance / 1_000)
         found = integrated(mode) if self.quadrature else (mode.loss, *mode.gradients)
         loss, by_slot, by_deviation = found
         gradient = np.append(self._basis.T @ by_slot + self.precisions * theta, by_deviation)
@@ -120,7 +132,7 @@ class MixedObjective:
             axes = self._axes(point, free)
             slope = np.abs(point.gradient @ axes).max(initial=0)
             stalled = len(values) > 1 and values[-2] - values[-1] < 1e-9
-            if slope < (STALLED if stalled else TOLERANCE):
+            if slope < (STALLED if stalled else self._tolerance):
                 return point, values
             if stalled:
                 break
@@ -135,15 +147,19 @@ class MixedObjective:
 
         def along(move: Floats) -> tuple[float, Floats]:
             nonlocal last
+            if not move.any():
+                return start.value, start.gradient @ axes
             try:
                 last = self.at(start.parameters + axes @ move, last.mode.scores.effects)
             except DidNotConverge:  # a wild step, which the search will shorten
                 return 2 * start.value, np.zeros(len(move))
             return last.value, last.gradient @ axes
 
-        stops = {"maxfun": EVALUATIONS_IN_ROUND, "gtol": TOLERANCE / 3, "ftol": 0, "maxls": 5}
+        stops = {"maxfun": EVALUATIONS_IN_ROUND, "gtol": self._tolerance / 3, "ftol": 0, "maxls": 5}
         found = minimize(along, np.zeros(axes.shape[1]), jac=True, method="L-BFGS-B", options=stops)
-        return self.at(start.parameters + axes @ found.x, last.mode.scores.effects)
+        if np.array_equal(best := start.parameters + axes @ found.x, last.parameters):
+            return last
+        return self.at(best, last.mode.scores.effects)
 
     def _rough_hessian(self, point: MixedPoint) -> Floats:
         by_slot, of_deviations = point.mode.rough_information()
@@ -159,7 +175,7 @@ class MixedObjective:
     def information(self, point: MixedPoint) -> Floats:
         """That of θ, allowing for σ's being estimated, by differences of the exact gradient."""
         fixed = len(self.precisions)
-        if fixed > MAX_DIFFERENCED or not inference_wanted():
+        if fixed > MAX_DIFFERENCED or self._is_costly or not inference_wanted():
             return self._rough_hessian(point)[:fixed, :fixed]
         axes, effects = self._axes(point, np.eye(len(point.parameters))), point.mode.scores.effects
         moved = [self.at(point.parameters + DIFFERENCE * axis, effects).gradient for axis in axes.T]

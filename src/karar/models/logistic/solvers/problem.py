@@ -21,7 +21,7 @@ from karar.models.logistic.solvers.matching import conditioned
 from karar.models.logistic.solvers.newton import MAX_STEPS, Solution, is_costly, newton
 from karar.models.logistic.solvers.objective import Objective, Penalty
 from karar.models.logistic.solvers.penalties import ElasticNet
-from karar.models.logistic.solvers.quasi_newton import wide_minimum
+from karar.models.logistic.solvers.working_set import penalised_minimum
 from karar.numerics.arrays import Flags, Floats
 from karar.passes.training import Training
 
@@ -135,7 +135,7 @@ class Problem:
         values: list[float] = []
         if self.is_wide:
             tolerance = WIDE_TOLERANCE * self.training.statistics.total_weight
-            point, converged, values = wide_minimum(
+            point, converged, values = penalised_minimum(
                 objective, self.null if start is None else start, tolerance
             )
             return Solution(point.theta, point, converged, values)

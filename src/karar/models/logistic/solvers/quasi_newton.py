@@ -40,15 +40,14 @@ def refined(
 
 
 def wide_minimum(
-    objective: Objective, start: Floats, gradient_tolerance: float
+    objective: Objective, point: Point, gradient_tolerance: float
 ) -> tuple[Point, bool, list[float]]:
     """Minimise with no Hessian at all, and say whether that converged.
 
     Under a lasso, each step stays in one orthant (Andrew and Gao's OWL-QN), so zeros are exact.
     """
     l1 = objective.penalty.l1
-    point, pairs = objective.at(start, second_order=False), deque[Pair](maxlen=MEMORY)
-    values = [point.value]
+    pairs, values = deque[Pair](maxlen=MEMORY), [point.value]
     while len(values) <= MAX_WIDE_STEPS:
         slope = point.gradient if l1 is None else steepest_slope(point, l1)
         if np.abs(slope).max() <= gradient_tolerance:

@@ -10,7 +10,7 @@ from karar.encoding.block import Block
 from karar.models.design import sandwiched
 from karar.models.logistic.solvers.newton import newton
 from karar.models.logistic.solvers.problem import Problem
-from karar.models.logistic.solvers.quasi_newton import wide_minimum
+from karar.models.logistic.solvers.working_set import penalised_minimum
 from karar.numerics.arrays import Floats
 
 FOLDS = 5
@@ -19,6 +19,7 @@ RIDGE_RATIO, LASSO_RATIO = 10**-0.5, 10**-0.2
 RIDGE_RANGE, LASSO_RANGE = 1e-10, 1e-5
 PATH_TOLERANCE = 1e-2
 FOLD_TOLERANCE = 1e-2  # on the mean gradient, relative to the strength
+FOLD_STEP = 0.1  # the bound on the last Newton step, which is still taken
 TIE = 1e-7  # of the loss; a weaker penalty must gain more than this
 
 # From a strength to its held-out loss and its fitted parameters. Each call starts from the last.
@@ -94,7 +95,9 @@ def _cross_validation(problem: Problem, l1_ratio: float) -> Trial:
         penalty, loss = problem.elastic_net(strength * share, l1_ratio), 0.0
         tolerance = min(FOLD_TOLERANCE * strength, 1e-4) * problem.training.statistics.total_weight
         for k, (fitted, held_out) in enumerate(folds):
-            starts[k] = wide_minimum(fitted.with_penalty(penalty), starts[k], tolerance)[0].theta
+            starts[k] = penalised_minimum(
+                fitted.with_penalty(penalty), starts[k], tolerance, FOLD_STEP
+            )[0].theta
             loss += held_out.at(starts[k], second_order=False).loss
         return loss, starts[0]
 
