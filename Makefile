@@ -49,6 +49,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.benchmark
+	$(BIN)/python -m compileall -q src
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python benchmarks/run.py $(ONLY)
 
 # ONLY is a pattern for the settings' names. Without it and TRIALS, this writes docs/guarantees.md.

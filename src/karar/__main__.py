@@ -9,7 +9,7 @@ import threading
 
 INTERRUPTED = 130
 _RETRY_SECONDS = 0.05
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
         signal.signal(signal.SIGINT, interrupt)
     sys.unraisablehook = _repeat_lost_interrupt
     # Imports and compiling make millions of objects that live on, and searching them for cycles
-    # at Python's usual pace, and again at exit, takes a tenth of a command's time.
+    # at Python's usual pace, and again at exit, takes a quarter of a command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     try:

@@ -1,6 +1,5 @@
 """A command for each analysis, all with the same language, notes and errors."""
 
-import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,24 +29,20 @@ from karar.messages.options import DoesNotApply
 from karar.options.fields import parameter
 
 USER_MISTAKE = 2
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main() -> None:
     sys.stdout, sys.stderr = TolerantText(sys.stdout), TolerantText(sys.stderr)
-    # Start-up makes a million objects that all stay alive. Looking for cycles among them, on the
-    # way in and again at exit, would take a quarter of a short command's time.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         # karar expands globs itself. On Windows, Typer would turn one into several arguments.
-        build_app()(prog_name="karar", windows_expand_args=False)
+        build_app(*sys.argv[1:2])(prog_name="karar", windows_expand_args=False)
     finally:
-        gc.freeze()
         with _errors_reported():
             check_printed()  # of --help and --version
 
 
-def build_app() -> typer.Typer:
+def build_app(first_word: str = "") -> typer.Typer:
+    """If that word names an analysis, the others are left out: each takes time to build."""
     app = typer.Typer(
         name="karar",
         cls=Commands,
@@ -59,7 +54,8 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_root)
     for name, analysis in ANALYSES.items():
-        _add_command(app, name, analysis, _analyse, analysis.has_figures)
+        if name == first_word or first_word not in ANALYSES:
+            _add_command(app, name, analysis, _analyse, analysis.has_figures)
     _add_command(app, "run", RunStudy, _run_study, has_figures=True)
     _add_command(app, "app", OpenApp, _open_app, has_figures=False)
     return app

@@ -1,6 +1,7 @@
 """xlsx, xls and ods workbooks to cells."""
 
 import re
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -8,8 +9,9 @@ from io import BytesIO
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import polars as pl
 from python_calamine import (
     CalamineError,
@@ -39,7 +41,7 @@ from karar.messages.tables import EmptyFile, SheetChosen
 _ODS_DURATION = re.compile(r"(-?)PT([0-9]{1,9})H([0-9]{1,2})M([0-9]{1,2}(?:\.[0-9]+)?)S")
 _DAY_ZERO = datetime(1899, 12, 31)
 _NUMBERS = (float, int)
-_DAMAGE = (CalamineError, ExpatError, ParseError, BadZipFile)
+_DAMAGE = (CalamineError, ExpatError, ParseError, BadZipFile, zlib.error)
 
 
 def read_workbook(
@@ -49,10 +51,11 @@ def read_workbook(
         # From bytes the format is told by content; from a path, by an extension that may lie.
         content = stream.read()
         book = CalamineWorkbook.from_filelike(BytesIO(content))
-        sheet = _choose_sheet(book, overrides, named, file.name)
+        merges = _may_have_merged_cells(content)
+        sheet = _choose_sheet(book, merges, overrides, named, file.name)
         rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
         try:
-            ranges = sheet.merged_cell_ranges
+            ranges = sheet.merged_cell_ranges if merges else []
         except MergedCellsNotSupported:
             ranges = ods.merged_ranges(content, sheet.name)
         percentages = percentage_cells(content, sheet.name)
@@ -74,10 +77,10 @@ def read_workbook(
 
 
 def _choose_sheet(
-    book: CalamineWorkbook, overrides: Overrides, named: Collection[str], path: str
+    book: CalamineWorkbook, merges: bool, overrides: Overrides, named: Collection[str], path: str
 ) -> CalamineSheet:
     """The sheet asked for; or the only one with the `named` columns; or the first with a table."""
-    names, load, wanted = book.sheet_names, partial(_sheet, book), overrides.sheet
+    names, load, wanted = book.sheet_names, partial(_sheet, book, merges), overrides.sheet
     if wanted is not None:
         by_number = {str(number): name for number, name in enumerate(names, 1)}
         by_name = match_column(wanted, names) if isinstance(wanted, str) else None
@@ -124,9 +127,26 @@ def _write_as_shown(rows: list[list[Any]], cells: Iterable[Place], columns: set[
             rows[i][j] = f"{100 * rows[i][j]:.15g}%".replace(".", RAISED_POINT)
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _may_have_merged_cells(workbook: bytes) -> bool:
+    """To list those of an xlsx sheet, calamine parses all of it a second time."""
+    if not workbook.startswith(b"PK"):
+        return True
+    parts, tag = ZipFile(BytesIO(workbook)), b"mergeCell"
+    if "xl/workbook.xml" not in parts.namelist():
+        return True
+    for name in parts.namelist():
+        with parts.open(name) as part:
+            tail = b""
+            while chunk := part.read(2**20):
+                if tag in tail + chunk:
+                    return True
+                tail = chunk[-len(tag) :]
+    return False
+
+
+def _sheet(book: CalamineWorkbook, merges: bool, name: str) -> CalamineSheet:
     try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
+        return book.get_sheet_by_name(name, load_merged_cells=merges)
     except MergedCellsNotSupported:  # in ods
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
@@ -154,7 +174,7 @@ def _fill_merged(
 def _page(rows: Sequence[Sequence[Any]], left: int) -> pl.DataFrame:
     """Every cell as text, with true numbers in full and marked by the raised point."""
     columns = []
-    for j, cells in enumerate(list(zip(*rows, strict=True))[left:]):
+    for j, cells in enumerate(np.array(rows, object).T[left:].tolist()):
         kinds = set(map(type, cells)) - {type(None)}
         if kinds.isdisjoint(_NUMBERS):
             columns.append(pl.lit(_texts(cells, kinds)).alias(str(j)))
