@@ -267,3 +267,39 @@ def test_a_paired_table_gets_nearly_mcnemar_s_test():
     )
     p_value = karar.describe(table, "after").table["p_value"][0]
     assert_allclose(p_value, stats.chi2.sf((25 - 10) ** 2 / 35, 1))
+
+
+def in_centres(times):
+    """Two centres of 80, each numbered from 1, and the same under numbers of their own."""
+    table = people(3).with_columns(center=pl.int_range(160) // 80 + 1)
+    restarted = table.with_columns(patient_id=pl.int_range(160) % 80 + 1)
+    return copied(restarted, times), copied(table, times)
+
+
+@pytest.mark.parametrize("times", [1, 3])
+def test_numbers_that_start_again_in_each_centre(times, cli, tmp_path):
+    restarted, distinct = in_centres(times)
+    found, expected = (karar.Logistic().fit(t, "y") for t in (restarted, distinct))
+    assert found.fitted.cohort.subjects == (160 if times > 1 else None)
+    assert_allclose(found.coefficients()["std_err"], expected.coefficients()["std_err"])
+    assert (
+        karar.describe(restarted, "y").table["n"].equals(karar.describe(distinct, "y").table["n"])
+    )
+    restarted.write_csv(file := tmp_path / "rows.csv")
+    cli("fit", file, "--target", "y", "--features", "x", "-o", tmp_path / "m.json")
+    assert karar.load(tmp_path / "m.json").fitted.cohort.subjects == found.fitted.cohort.subjects
+    assert (
+        karar.compare(restarted, "y", models=["lda"]).cohort.subjects
+        == found.fitted.cohort.subjects
+    )
+
+
+def test_subjects_that_several_centres_see_stay_one():
+    random, everyone = np.random.default_rng(0), copied(people(3), 3)
+    read_by_all = pl.concat(people(3).with_columns(center=k) for k in (1, 2, 3))
+    wandering = everyone.select(
+        "patient_id", "y", hospital=pl.Series(random.choice(list("abcdefgh"), 480))
+    )
+    wandering = wandering.with_columns(y=pl.col("y").shuffle(0), x=random.normal(size=480))
+    for table in (read_by_all, wandering):
+        assert karar.Logistic().fit(table, "y").fitted.cohort.subjects == 160

@@ -255,3 +255,20 @@ def test_a_formula_s_numbers_can_be_labelled(tmp_path):
         "(not listed)",
         None,
     ]
+
+
+def test_labelled_codes_still_count_as_their_numbers(tmp_path):
+    grades = np.resize([2, 2, 1, 3, 2], 200)
+    pl.DataFrame({"g": grades, "y": np.resize([0, 1, 1], 200)}).write_csv(
+        file := tmp_path / "t.csv"
+    )
+    book = {
+        "g": {"recode": {1: "mild", 2: "fair", 3: "bad"}},
+        "twice": {"formula": "2 * g"},
+        "high": {"formula": "if(g >= 2, 1, 0)"},
+        "worst": {"formula": "if(g > fair, 1, 0)"},
+    }
+    table = karar.read(file, codebook=book)
+    assert table["twice", "high", "worst"].rows() == [(2 * g, g >= 2, g > 2) for g in grades]
+    model = karar.Logistic(features=["g"]).fit(table, "y")
+    assert model.coefficients()["term"].to_list()[1:] == ["g[fair]", "g[bad]"]

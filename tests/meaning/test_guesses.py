@@ -321,3 +321,14 @@ def test_the_one_sheet_with_the_named_columns_is_read(tmp_path):
     with recording() as notes:
         assert karar.read(tmp_path / "book.xlsx", numeric="y").columns == ["x", "y"]
     assert notes == []
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *((name, "category") for name in ("district", "Gleason grubu", "blood_type", "center")),
+        *((name, "number") for name in ("n_per_group", "group_size", "stage", "children")),
+    ],
+)
+def test_numbered_groups_are_categories(name, kind):
+    assert karar.codebook(pl.DataFrame({name: np.resize([1, 2, 3, 4], 80)}))[name].kind == kind

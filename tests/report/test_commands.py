@@ -1,3 +1,7 @@
+import json
+import re
+
+import polars as pl
 import pytest
 from PIL import Image
 
@@ -78,3 +82,16 @@ def test_figures_are_saved_for_a_journal(cli, loans, suffix, mark):
     if suffix == "png":
         with Image.open(first) as picture:
             assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+
+
+def test_a_complete_case_models_figures_are_of_those_cases(cli, german, tmp_path, text_of):
+    rows = german["age", "amount", "risk"][:400]
+    rows = rows.with_columns(pl.when(pl.col("amount") < 5000).then("age"))
+    found = []
+    for name, table in (("all", rows), ("complete", rows.drop_nulls())):
+        table.write_csv(file := tmp_path / f"{name}.csv")
+        words = ["fit", file, "--target", "risk", "--missing", "drop", "--cut-offs", "--json"]
+        figures = json.loads(cli(*words, "--report", tmp_path / "r.html").stdout)
+        page = text_of(tmp_path / "r.html")
+        found.append((figures["cut_offs"], re.search(r"the AUC is .*? of the time", page)[0]))
+    assert found[0] == found[1]

@@ -17,7 +17,9 @@ from sklearn.metrics import roc_auc_score
 import karar
 from karar.columns.level_order import rating_order
 from karar.columns.periods import period_order
-from karar.messages.scorecard import NotTwoClasses, RatingsOrdered
+from karar.evaluation.monitoring import lights
+from karar.messages import recording
+from karar.messages.scorecard import ListedColumnAbsent, NotTwoClasses, RatingsOrdered
 from karar.messages.tables import CodesRead
 
 GRADES = {"A": 0.05, "B": 0.15, "C": 0.3, "D": 1}
@@ -85,9 +87,9 @@ def test_each_period_has_the_figures_of_its_own_rows(card, months):
         d, n = own["bad"].filter(is_b).sum(), is_b.sum()
         expected = beta.cdf(decided["p_1"].filter(is_b).mean(), d + 0.5, n - d + 0.5)
         assert grades["p_value"][1] == pytest.approx(expected)
-    lights = found.monitoring.lights
-    assert lights["score"].to_list() == ["green", "green", "red"]
-    assert lights["calibration"].to_list() == ["green", "red", None]
+    lit = found.monitoring.lights
+    assert lit["score"].to_list() == ["green", "green", "red"]
+    assert lit["calibration"].to_list() == ["green", "red", None]
     assert len(karar.plot.trend(found, "gini", ax=Figure().subplots()).get_xticks()) == 3
 
 
@@ -298,7 +300,7 @@ def test_a_pack_that_can_be_signed(cli, months, tmp_path):
         "Bad rate of the approved",
     ]
     lines = [row for table in tables for row in table]
-    assert ["burden", "Forced onto the card; Bins set by hand"] in lines
+    assert ["burden", "Forced onto the card; Bins fixed by the modeller"] in lines
     assert ["bureau", "Forced onto the card"] in lines and tables[-1][-1][0] == "Approved by"
     assert ["Do not meet 'bureau > 800'", str((loans()["bureau"] <= 800).sum())] in [
         r[:2] for r in lines
@@ -372,3 +374,69 @@ def test_numbered_codes_draw_a_question(name, codes, tmp_path):
         model = karar.Logistic().fit(table, "bad")
         assert CodesRead(column=name) in model.notes_
         assert name in [category.name for category in model.fitted.blueprint.input_categories]
+
+
+def test_the_worst_of_several_grades_is_adjusted_for_their_number():
+    assert lights.of_least([0.03, 0.4, 0.7, np.nan]) == "green"  # 3 × 0.03
+    assert lights.of_least([0.004, 0.4, 0.7]) == "amber"
+    assert lights.of_least([0.003, 0.4, 0.7]) == "red" and lights.of_least([np.nan]) is None
+
+
+def lines_of(path):
+    word = docx.Document(path)
+    lines = [[cell.text for cell in row.cells] for table in word.tables for row in table.rows]
+    return " ".join(paragraph.text for paragraph in word.paragraphs), lines
+
+
+def test_a_young_quarter_knows_only_its_defaults(card, months, tmp_path):
+    found = karar.evaluate(
+        card, months.with_columns(pl.col("bad").replace(0, None)), period="month"
+    )
+    assert found.periods["observed"].to_list() == [1, 1, None]
+    karar.write_report(found, tmp_path / "r.docx")
+    text, _ = lines_of(tmp_path / "r.docx")
+    assert text.startswith("Monitoring of the model for bad: 2024-12 – 2025-02")
+    assert "Screening" not in text and "test sample" not in text
+
+
+def test_a_pack_with_inferred_outcomes_says_so_throughout(cli, tmp_path):
+    years = {2023: applicants(), 2024: pl.concat([applicants(), applicants().filter(kind="b")])}
+    rows = pl.concat(table.with_columns(year=year, other=1) for year, table in years.items())
+    rows.write_csv(file := tmp_path / "rows.csv")
+    words = ["--target", "bad", "--model", "scorecard", "--reject-inference", "fuzzy"]
+    words += ["--reject-odds", 3, "--test-where", "year = 2024", "--exclude", "year,other"]
+    words += ["--derive", "sort = if(kind = a, first, second)", "--exclude", "kind"]
+    cli("fit", file, *words, "-o", tmp_path / "c.json", "--report", tmp_path / "pack.docx")
+    text, lines = lines_of(tmp_path / "pack.docx")
+    assert "also fitted on 1,500 refused applicants" in text and "tested on 3,000" in text
+    assert "1,500 without an outcome" not in text
+    assert ["sort", "= if(kind = a, first, second)"] in lines
+    assert ["40.0%", "40.0%"] in [line[-2:] for line in lines if line[0] == "second"]
+    assert ["1,500", "1,000", "100", "10.0%"] in [line[4:8] for line in lines]
+    cli("scorecard", tmp_path / "c.json", "--min-points", 500, "-o", tmp_path / "d.json")
+    cli("evaluate", tmp_path / "d.json", file, "--report", tmp_path / "later.docx")
+    _, lines = lines_of(tmp_path / "later.docx")
+    assert ["other", "Excluded by the modeller"] in lines
+    assert ["(the card)", "Changed later: min_points = 500"] in lines
+
+
+def test_a_workbooks_column_that_the_table_lacks_is_named(tmp_path):
+    karar.Scorecard().fit(loans(), "bad").save_bins(bins := tmp_path / "b.xlsx", fix_columns=False)
+    card = karar.Scorecard(bins=bins).fit(loans().drop("burden"), "bad")
+    assert [n.column for n in card.notes_ if isinstance(n, ListedColumnAbsent)] == ["burden"]
+
+
+def test_new_applicants_need_no_target_whatever_is_declared_of_it(card, cli, tmp_path):
+    card.save(tmp_path / "c.json")
+    loans(5).drop("bad").write_csv(file := tmp_path / "new.csv")
+    done = cli("predict", tmp_path / "c.json", file, "--declare", "bad:indeterminate=2")
+    assert done.exit_code == 0 and len(done.stdout.splitlines()) == 6
+
+
+def test_a_negative_amount_is_far_from_positive_ones():
+    rows = loans().with_columns(pl.col("burden") + 0.01)
+    model = karar.Logistic().fit(rows, "bad")
+    for burden, notes in ((0.0, 0), (-0.1, 1)):
+        with recording() as found:
+            model.predict({"bureau": [1300], "burden": [burden]})
+        assert len(found) == notes

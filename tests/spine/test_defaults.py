@@ -368,3 +368,11 @@ def test_the_input_is_never_changed():
 def test_bad_input_gets_a_clear_error(german, change, message):
     with pytest.raises(karar.KararError, match=message):
         karar.Logistic().fit(*change(german))
+
+
+def test_labels_that_scikit_learn_numbered_are_named_as_the_cause(german):
+    from sklearn.model_selection import cross_val_predict
+
+    X, y = german["age", "amount"].to_numpy(), german["risk"].to_numpy()
+    with pytest.raises(karar.KararError, match="pass y == 'bad'"):
+        cross_val_predict(karar.Logistic(event="bad"), X, y, method="predict_proba")

@@ -98,3 +98,13 @@ def test_each_example_runs(tmp_path, name, language):
 def test_the_examples_files_are_the_manual_s(request):
     for file in {*DATA.iterdir()} - {DATA / "README.md", DATA / "simulated_parts.csv"}:
         assert file.read_bytes() == (request.getfixturevalue("examples") / file.name).read_bytes()
+
+
+def test_the_event_and_the_reference_follow_their_labels():
+    fit = {"name": "risk", "kind": "fit", "target": "y", "event": "1", "reference": {"g": "low"}}
+    study = {"analysis": [fit]}
+    edits.follow_labels(study, "y", {}, {"1": "yes", "2": "no"})
+    edits.follow_labels(study, "g", {"1": "low"}, {"1": "mild"})
+    assert (fit["event"], fit["reference"]) == ("yes", {"g": "mild"})
+    edits.add_analysis(study, {"name": "sample", "kind": "describe"})
+    assert [entry["name"] for entry in study["analysis"]] == ["sample", "risk"]

@@ -196,3 +196,8 @@ def test_a_question_s_choice_can_be_pasted_into_the_study(cli, study, folder):
         warnings.simplefilter("error", karar.Note)
         model = karar.run(study(fit, top=top + line))["fit"].model
     assert model.fitted.blueprint.input_numbers[0].span.high == 64
+
+
+def test_a_frame_is_no_files_name(german):
+    with pytest.raises(karar.KararError, match=r"data takes text, not 'DataFrame'"):
+        karar.run({"karar": 1, "analysis": [{"kind": "describe"}]}, data=german)

@@ -156,3 +156,10 @@ def test_pool_threads_speak_their_callers_language(monkeypatch):
     with karar.language("tr"):
         assert list(in_order(number, [0.5, 1.5, 2.5])) == ["0,5", "1,5", "2,5"]
     assert list(in_order(number, [0.5, 1.5, 2.5])) == ["0.5", "1.5", "2.5"]
+
+
+def test_a_language_holds_until_its_block_ends_or_for_good():
+    with karar.language("en"):
+        karar.language("tr")
+        assert say("Rows") == "Gözlem sayısı"
+    assert say("Rows") == "Rows"

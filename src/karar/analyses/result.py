@@ -1,7 +1,7 @@
 """What every analysis gives."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,7 @@ class Reportable:
     y: Any = None
     weights: Any = None
     extras: Sequence[Any] = ()
+    title: Callable[[], str] | None = None  # if the model is only a means to what was asked
 
 
 @dataclass(frozen=True)
@@ -119,4 +120,5 @@ class Result(Summarised):
             return Content.of(self.summary())
         origin = None if request is None else self.origin
         provenance = Provenance(request, origin, of.form, self.notes)
-        return content_of(Case.of(of.result, of.X, of.y, of.weights, provenance, of.extras))
+        content = content_of(Case.of(of.result, of.X, of.y, of.weights, provenance, of.extras))
+        return replace(content, title=of.title()) if of.title else content

@@ -49,10 +49,12 @@ class Run:
     def keep(self, model: Any, path: str | None) -> None:
         """Record a new model's origin, and save it if there is a path."""
         if path is not None or self.caller.hands_out_models:
-            # A model that was changed still stands on the files that it was fitted on.
-            earlier = model.fitted.origin.inputs if model.fitted.origin else []
-            inputs = [*dict.fromkeys([*self.origin.inputs, *earlier])]
-            origin = structs.replace(self.origin, inputs=inputs)
+            # A model that was changed still stands on the files and columns of its fit.
+            earlier = model.fitted.origin or self.origin
+            inputs = [*dict.fromkeys([*self.origin.inputs, *earlier.inputs])]
+            excluded = {k: names for k, names in earlier.options.items() if k == "exclude"}
+            options = self.origin.options | excluded
+            origin = structs.replace(self.origin, inputs=inputs, options=options)
             model.record_ = structs.replace(model.fitted, origin=origin)
         if path is not None:
             model.save(path)

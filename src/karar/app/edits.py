@@ -12,17 +12,11 @@ from karar.messages import KararError
 from karar.messages.options import check_positive
 from karar.options.fields import REQUIRED, FileRole, Topic
 from karar.options.text_forms import as_list
+from karar.records.policy import CUT_OFF_RULES
 
 Contents = dict[str, Any]
 
-_CUT_OFF_RULES = (
-    "threshold",
-    "cost",
-    "min_sensitivity",
-    "approval_rate",
-    "max_bad_rate",
-    "min_points",
-)
+_CUT_OFF_RULES = ("threshold", *CUT_OFF_RULES)
 # The options that say something of a feature, and so go when it does.
 _BY_FEATURE = (
     "per",
@@ -153,6 +147,8 @@ def add_analysis(study: Contents, entry: Entry, after: str | None = None) -> str
     names = (f"{wanted} {k}" if k > 1 else wanted for k in range(1, len(taken) + 2))
     entry = {**entry, "name": next(name for name in names if name not in taken)}
     at = len(taken) if after is None else list(taken).index(after) + 1
+    if after is None and entry["kind"] == "describe":  # A paper opens with its Table 1.
+        at = next((k for k, one in enumerate(taken.values()) if one.get("kind") != "describe"), at)
     study.setdefault("analysis", []).insert(at, entry)
     return str(entry["name"])
 
@@ -211,6 +207,26 @@ def set_entry(owner: Contents, column: str, **fields: Any) -> None:
     owner["codebook"] = layers[0] if len(layers) == 1 else layers
     if not layers:
         del owner["codebook"]
+
+
+def follow_labels(
+    study: Contents, column: str, old: Mapping[str, Any], new: Mapping[str, str]
+) -> None:
+    """The event and the reference level stay the same cases when a column's recode changes."""
+    raw = {str(label): str(value) for value, label in old.items()}
+
+    def relabelled(level: Any) -> str | None:
+        value = raw.get(str(level), str(level))
+        return new.get(value, value) or None
+
+    for name, entry in entries_of(study).items():
+        if entry.get("kind") not in ANALYSES or "data" in entry:
+            continue
+        options = options_of(entry)
+        if options.get("target") == column and "event" in options:
+            set_option(study, name, "event", relabelled(options["event"]))
+        if column in (references := value_in(entry, "reference") or {}):
+            set_for_column(study, name, "reference", column, relabelled(references[column]))
 
 
 def forget_column(study: Contents, column: str) -> None:

@@ -225,4 +225,4 @@ class FieldLabels(Naming):
 
     def command(self, name: str) -> str:
         words = {"compare": say("Compare models"), "predict": say("Score a file")}
-        return f"“{words[name]}”"
+        return f"“{words[name]}”" if name in words else super().command(name)

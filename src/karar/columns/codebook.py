@@ -29,7 +29,14 @@ class Reason(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     code: str | None = None
 
 
-class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class Entry(
+    Struct,
+    frozen=True,
+    kw_only=True,
+    omit_defaults=True,
+    repr_omit_defaults=True,
+    forbid_unknown_fields=True,
+):
     """One column's meaning. What is None is left for karar to infer."""
 
     label: str | None = None

@@ -30,12 +30,17 @@ _SETS = _words(
     "pair pairs pairid match matched matchid matchset set setid stratum strata subclass riskset "
     "çift eş eşleşme eşleştirme tabaka"
 )
+# Not `site`, which may be a part of one patient's body.
+_CENTRES = _words("center centre merkez hospital hastane clinic klinik school okul study trial")
 _CODE_WORDS = _words("code kod kodu zip zipcode postcode plaka nace naics mcc")
 # Whole names that no quantity has. `hospital` may count stays, and `religion` be a scale.
 _NOMINAL_NAMES = _words(
     "race ethnicity ırk marital maritalstatus medenidurum medenihal region bölge şube meslek "
-    "branch branchid sector sektör sektor industry province il ilçe şehir bayi dealer"
+    "branch branchid sector sektör sektor industry province il ilçe şehir bayi dealer "
+    "district county mahalle center centre merkez"
 )
+_GROUP_WORDS = _words("group grup grubu type tip tipi tür türü category kategori kategorisi")
+_SIZE_WORDS = _words("n no num number count size total mean per in of by")  # `n_per_group`
 _KEY_WORDS = _words("id no nosu numarası")
 # `children_num` and `lymph_node_number` are counts.
 _COUNT_WORDS = _words("num number")
@@ -80,7 +85,9 @@ def named_like_dotted_code(name: str) -> bool:
 
 
 def named_like_category(name: str) -> bool:
-    return named_like_code(name) or "".join(name_words(name)) in _NOMINAL_NAMES
+    words = name_words(name)
+    is_grouping = not _GROUP_WORDS.isdisjoint(words[-1:]) and _SIZE_WORDS.isdisjoint(words[:-1])
+    return is_grouping or named_like_code(name) or "".join(words) in _NOMINAL_NAMES
 
 
 def named_like_label(name: str) -> bool:
@@ -132,6 +139,12 @@ def may_name_subjects(name: str) -> bool:
 def may_name_sets(name: str) -> bool:
     words = [word for word in name_words(name) if word not in _LAST_WORDS | _CODE_WORDS]
     return 0 < len(words) <= 2 and not _SETS.isdisjoint(words)
+
+
+@lru_cache(maxsize=4_096)
+def may_name_centres(name: str) -> bool:
+    words = [word for word in name_words(name) if word not in _LAST_WORDS | _CODE_WORDS]
+    return len(words) == 1 and words[0] in _CENTRES
 
 
 def is_shared_name(name: str) -> bool:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from karar.messages.tables import UnknownColumn
 
 # Zero-width spaces, soft hyphens, direction marks and byte-order marks ride along in pasted text.
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
+_DROP_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
 _SPACE_BESIDE_SIGN = re.compile(r" (?=\W)|(?<=\W) ")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1)+")  # Aa, A/a, AaBb
@@ -36,7 +37,7 @@ def fold_case(text: str) -> str:
 
 def tidy(text: str) -> str:
     """The text as it looks: composed letters, single spaces and nothing invisible."""
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    return " ".join(unicodedata.normalize("NFC", text.translate(_DROP_INVISIBLE)).split())
 
 
 def label_key(text: str) -> str:

@@ -88,6 +88,12 @@ class Blueprint(Memoised, frozen=True):
         sizes = [len(category.levels) + 2 for category in self.categories]
         return np.cumsum([0, *sizes], dtype=np.uint32)
 
+    def code_weights(self, block: Block) -> Floats:
+        """The weight of the rows at each of those codes."""
+        slots = block.codes + self.code_starts[:-1].astype(int)
+        weights = block.weights.repeat(slots.shape[1])
+        return np.bincount(slots.ravel(), weights, self.code_starts[-1])
+
     @cached_property
     def word_starts(self) -> Ints:
         return np.cumsum([0, *(text.width for text in self.texts)])
@@ -102,7 +108,7 @@ class Blueprint(Memoised, frozen=True):
         bounds = np.tile([[-MAX_MAGNITUDE], [MAX_MAGNITUDE]], len(self.numbers))
         for j, number in enumerate(self.input_numbers if self.named else ()):
             if (span := number.span) and (width := span.high - span.low):
-                low = span.low - width
+                low = max(span.low - width, 0 if span.low > 0 else -np.inf)
                 # Years in place of months, or a share in place of a percentage, lie near 0.
                 is_far_from_zero = span.low > max(span.mean / 5, 1)
                 bounds[:, j] = (

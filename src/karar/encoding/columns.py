@@ -1,14 +1,15 @@
 """What a model remembers of each input column."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 from scipy import sparse
 
-from karar.columns.codebook import MAX_SPECIAL_CODES
+from karar.columns.codebook import MAX_SPECIAL_CODES, Codebook, Entry
 from karar.columns.labels import label_text
 from karar.columns.matching import Matcher
 from karar.columns.missing_words import is_blank
@@ -131,3 +132,21 @@ class Sparse(Input, frozen=True, tag="sparse"):
     @property
     def terms(self) -> list[str]:
         return [f"x{j}" for j in range(self.width)]
+
+
+def with_later_codes(
+    columns: Sequence[Any], book: Codebook, declared: Codebook
+) -> tuple[list[Any], Codebook]:
+    """Later rows may have missing codes that the training rows had not."""
+    codes = {
+        name: [*(book[name].missing or ()), *entry.missing]
+        for name, entry in declared.columns.items()
+        if entry.missing
+    }
+    columns = [
+        structs.replace(c, missing=codes[c.name])
+        if isinstance(c, Category) and c.name in codes
+        else c
+        for c in columns
+    ]
+    return columns, book.overruled_by({name: Entry(missing=cells) for name, cells in codes.items()})

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from karar.columns.codebook import Codebook, Entry
 from karar.columns.labels import match_column
 from karar.columns.units import DATE
-from karar.encoding.columns import Category, Number
+from karar.encoding.columns import Category, Number, with_later_codes
 from karar.encoding.quantities import quantities
 from karar.formulas.evaluation import evaluated
 from karar.formulas.program import Program
@@ -112,22 +112,10 @@ class Derivation(Struct, frozen=True, dict=True, omit_defaults=True):
         )
 
     def with_missing_codes(self, declared: Codebook) -> "Derivation":
-        """Later rows may have missing codes that the training rows had not."""
-        codes = {
-            name: [*(self.codebook[name].missing or ()), *missing]
-            for name in self.source
-            if (missing := declared[name].missing)
-        }
-        if not codes:
+        if not any(declared[name].missing for name in self.source):
             return self
-        sources = [
-            structs.replace(c, missing=codes[c.name])
-            if isinstance(c, Category) and c.name in codes
-            else c
-            for c in self.sources
-        ]
-        entries = {name: Entry(missing=missing) for name, missing in codes.items()}
-        return structs.replace(self, sources=sources, codebook=self.codebook.overruled_by(entries))
+        sources, codebook = with_later_codes(self.sources, self.codebook, declared)
+        return structs.replace(self, sources=sources, codebook=codebook)
 
     def check(self) -> None:
         """Raise ValueError or LookupError if this came from a damaged file."""

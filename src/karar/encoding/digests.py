@@ -43,6 +43,10 @@ def _of_values(values: Sequence[Any]) -> Ints:
     return np.where(cells == "", NO_VALUE, _mixed(sums).view(np.int64))
 
 
+def paired(first: Ints, second: Ints) -> Ints:
+    return _mixed(_mixed(first.view(np.uint64)) ^ second.view(np.uint64)).view(np.int64)
+
+
 def each_alone(digests: Ints, alone: Any, first_row: int) -> Ints:
     """The rows that are marked `alone` get a digest of their own, from their place in the table."""
     places = np.arange(first_row, first_row + len(digests), dtype=np.uint64)

@@ -319,7 +319,17 @@ def category_of(name: str, found: Tally, entry: Entry, order: Sequence[Any] | No
     enough = min(_REFERENCE_ROWS, _REFERENCE_SHARE * sum(weights.values()))
     absent = absent_level(levels)
     is_usable = absent is not None and weights[absent] >= enough
-    return with_reference(category, absent if is_usable else max(levels, key=weights.__getitem__))
+    first = absent if is_usable else _lowest_code(entry, weights, enough)
+    return with_reference(category, first or max(levels, key=weights.__getitem__))
+
+
+def _lowest_code(entry: Entry, weights: Mapping[str, float], enough: float) -> str | None:
+    """Labels that a recode gave to numbers count as an SPSS file's do."""
+    recode = entry.recode or {}
+    if not (recode and all(map(str.isdecimal, recode)) and {*weights} <= {*recode.values()}):
+        return None
+    label = recode[min(recode, key=int)]
+    return label if weights.get(label, 0) >= enough else None
 
 
 def with_reference(category: Category, level: object) -> Category:

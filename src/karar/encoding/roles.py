@@ -10,7 +10,7 @@ import numpy as np
 from karar.columns.matching import Matcher
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
-from karar.encoding.digests import NO_VALUE, column_digests, each_alone
+from karar.encoding.digests import NO_VALUE, column_digests, each_alone, paired
 from karar.encoding.target import Target
 from karar.frames.adapters import Factor, as_numbers
 from karar.frames.parts import Part
@@ -24,11 +24,18 @@ class Subject:
     column: str
     unknown: int | None = None  # the digest of a value that stands for no one
     is_stated: bool = False
+    within: str | None = None  # the centres, if each numbers its own subjects
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column] if self.within is None else [self.column, self.within]
 
     def of_rows(self, part: Part) -> Ints:
         """A row whose subject is not known is taken to be the only one of it."""
         digests = column_digests(part, self.column)
         unknown = (digests == NO_VALUE) | (digests == (self.unknown or NO_VALUE))
+        if self.within is not None:
+            digests = paired(digests, column_digests(part, self.within))
         return each_alone(digests, unknown, part.first_row) if unknown.any() else digests
 
     def listed(self, part: Part) -> list[Ints]:

@@ -68,6 +68,13 @@ class Target(Struct, frozen=True, dict=True):
     def position(self, label: object) -> int:
         """Of a class, given in any spelling or type."""
         found = self._find(label.item() if isinstance(label, np.generic) else label)
+        if found is None and self._may_be_encoded(label):
+            raise KararError(
+                "{label!r} is not one of the classes, which are {classes!r}. If scikit-learn has "
+                "numbered the labels, pass y == {label!r} as the target, and name no event.",
+                label=str(label),
+                classes=self.names,
+            )
         if found is None:
             raise KararError(
                 "{label!r} is not one of the classes, which are {classes!r}.",
@@ -75,6 +82,10 @@ class Target(Struct, frozen=True, dict=True):
                 classes=self.names,
             )
         return found
+
+    def _may_be_encoded(self, label: object) -> bool:
+        """scikit-learn's ensembles and `cross_val_predict` hand their models an array of codes."""
+        return self.name is None and isinstance(label, str) and self.classes == [0, 1]
 
     def encode(self, labels: Factor) -> Ints:
         """Positions in `classes`. A missing or unknown label is one past the last."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
+from karar.columns.labels import INVISIBLE
 from karar.columns.matching import Matcher
 from karar.encoding.columns import Category
 from karar.messages import Note
 from karar.messages.tables import SpellingsMerged
-
-INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"  # as in `columns.labels`
 
 
 def trained_spellings(category: Category, notes: Sequence[Note]) -> dict[int, list[str]]:

@@ -1,7 +1,7 @@
 """What the user says of a file's columns."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -64,6 +64,14 @@ class Declared:
     @cached_property
     def _all(self) -> Codebook:
         return reduce(Codebook.amended_by, map(as_codebook, (self.codebook, *self.entries)))
+
+    def sparing(self, target: str | None) -> "Declared":
+        """Rows to score need not have the target, whatever is declared of it."""
+        entries = [
+            as_codebook(book) if isinstance(book, Mapping) and [*book] == [target] else book
+            for book in self.entries
+        ]
+        return replace(self, entries=entries)
 
     def read_by_formulas(
         self, names: Sequence[str], wanted: Iterable[str] | None = None

@@ -146,6 +146,10 @@ def _with_level(values: Values, coding: Coding, sign: str, atom: Atom) -> Verdic
         meets = [_ORDERS[sign](k, coding.place(text)) for k in range(len(levels))]
     elif all(level.replace(".", "", 1).lstrip("-").isdecimal() for level in levels):
         meets = [_ORDERS[sign](float(level), values.number(text, coding.name)) for level in levels]
+    elif coding.codes and (codes := coding.numbers):
+        level = coding.find(text)
+        code = values.number(text, coding.name) if level is None else codes[level]
+        meets = [_ORDERS[sign](own, code) for own in codes]
     else:
         raise KararError(
             "{column!r} holds text, which has no order. Use =, != or 'in' for it.",

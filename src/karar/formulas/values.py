@@ -56,6 +56,15 @@ class Coding:
     def matcher(self) -> Matcher:
         return Matcher(self.levels)
 
+    @cached_property
+    def numbers(self) -> list[float] | None:
+        """What each level is as a number: itself, or else the code that a recode labelled."""
+        coded = {label: code for code, label in self.codes.items()}
+        for spelled in (self.levels, [coded.get(level, level) for level in self.levels]):
+            if None not in (numbers := [*map(number_in, spelled)]):
+                return numbers  # type: ignore[return-value]
+        return None
+
     def find(self, text: str) -> int | None:
         """Of true and false, each may be written yes or no too."""
         found = self.matcher.position(text)
@@ -122,16 +131,15 @@ class Values:
         return atom.form == "bare" and fold_case(atom.text) in _MISSING and not self.column_of(atom)
 
     def amount(self, value: Value) -> Amount:
-        """True is 1, and a level that is a number is that number."""
+        """True is 1, and a level that is a number, or labels one, is that number."""
         value = self.settled(value)
         if isinstance(value, Verdict):
             return Amount(value.as_number, is_computed=False)
         if isinstance(value, Amount):
             return value
-        numbers = [*map(number_in, value.levels)]
-        if None in numbers:
+        if value.numbers is None:
             raise NotQuantities(column=value.name, levels=list(value.levels))
-        return Amount(value.looked_up(numbers), is_computed=False, name=value.name)
+        return Amount(value.looked_up(value.numbers), is_computed=False, name=value.name)
 
     def quantity(self, value: Value) -> Expression:
         if (found := self.amount(value)).is_date:

@@ -149,7 +149,8 @@ class Learner(LearnerSettings, Generic[M]):
     def _check_density(self, data: Dataset) -> None:
         if data.table.sparse and not self.traits.sparse:
             raise KararError(
-                "This model does not take a sparse matrix. Pass X.toarray(), or fewer columns."
+                "This model does not take a sparse matrix. Pass X.toarray(), or the categories "
+                "without one-hot encoding."
             )
 
     def on_blocks(self, X: Any, step: Callable[[Block, Part], T]) -> list[T]:

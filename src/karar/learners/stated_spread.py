@@ -36,11 +36,9 @@ def _weights(
     if baseline.incomplete:
         block = block[~blueprint.incomplete(block)]
     weights = block.weights
-    slots = block.codes + blueprint.code_starts[:-1].astype(int)
-    codes = np.bincount(slots.ravel(), weights.repeat(slots.shape[1]), blueprint.code_starts[-1])
     numbers = baseline.numbers.counts(block.numbers[:, : len(blueprint.input_numbers)].T, weights)
     proba = np.zeros(0)
     if baseline.proba is not None:
         risks = record.model.proba(block) if len(block) else np.zeros((2, 0))
         proba = baseline.proba.counts(risks, weights)
-    return [(float(weights.sum()), numbers, codes, proba)]
+    return [(float(weights.sum()), numbers, blueprint.code_weights(block), proba)]

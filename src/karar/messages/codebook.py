@@ -147,6 +147,15 @@ class WholeWeights(Question, Note, key="whole-weights"):
         ]
 
 
+class NumberedWithinCentres(Note, key="numbered-within-centres"):
+    column: str
+    centre: str
+    text = phrase(
+        "The numbers in {column!r} start again in each {centre!r}, so one number in two of those "
+        "was taken for two subjects."
+    )
+
+
 class SubjectRepeats(Question, Note, key="subject-repeats"):
     column: str
     subjects: int

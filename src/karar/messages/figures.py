@@ -61,8 +61,8 @@ def bracketed(value: str, ends: str) -> str:
     return f"{value} ({ends})" if ends else value
 
 
-def with_interval(value: float, low: float, high: float, spec: str = ".3f") -> str:
-    if math.isnan(value) or math.isnan(low):
+def with_interval(value: float | None, low: float | None, high: float, spec: str = ".3f") -> str:
+    if value is None or low is None or math.isnan(value) or math.isnan(low):
         return figure(value, spec)
     return bracketed(number(value, spec), interval(number(low, spec), number(high, spec)))
 

@@ -9,7 +9,7 @@ class TooManyCoefficients(KararError):
     limit: int
     text = phrase(
         "The model would have {coefficients} coefficients, and the limit without a penalty is "
-        "{limit}. Use penalty='l2' or 'l1', or exclude columns with many levels."
+        "{limit}. Use `penalty='l2'`, or exclude columns with many levels."
     )
 
 
@@ -18,7 +18,7 @@ class MoreTermsThanRows(KararError):
     rows: int
     text = phrase(
         "There are {terms} terms but only {rows} rows, so maximum likelihood has no answer. "
-        "Use penalty='l2' or 'l1'."
+        "Use `penalty='l2'` or `penalty='l1'`."
     )
 
 
@@ -52,7 +52,7 @@ class TooFewCompleteRows(KararError):
 class DidNotConverge(KararError):
     text = phrase(
         "The fit did not converge, so there is no model. Look for extreme values or nearly "
-        "identical columns, or use penalty='l2' with a greater strength."
+        "identical columns, or use `penalty='l2'` with a greater strength."
     )
 
 
@@ -226,7 +226,7 @@ class FewEventsPerTerm(Note, key="few-events-per-term", grave=True):
     text = phrase(
         "There are too few events for the terms (events: {events}, terms: {terms}). With under "
         "{wanted} rows of the rarer outcome for each term, odds ratios are exaggerated and the fit "
-        "looks better than it is. Use fewer columns or levels, or penalty='l2' for prediction."
+        "looks better than it is. Use fewer columns or levels, or `penalty='l2'` for prediction."
     )
 
 

@@ -52,6 +52,14 @@ class GroupsAgainstTrend(Note, key="groups-against-trend"):
     )
 
 
+class ListedColumnAbsent(Note, key="listed-column-absent"):
+    column: str
+    text = phrase(
+        "The workbook lists {column!r}, but it is not among the columns here, so it is not on the "
+        "card. If it is computed, give its formula again."
+    )
+
+
 class BinsChosenBeforehand(Note, key="bins-chosen-beforehand"):
     text = phrase(
         "The workbook's bins are not chosen again in each fold or resample. If they were chosen "

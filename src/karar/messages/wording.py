@@ -11,9 +11,10 @@ import gettext
 import io
 import re
 import string
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping, Sequence, Sized
+from contextlib import AbstractContextManager
+from contextvars import ContextVar, Token
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from numbers import Integral, Real
@@ -74,19 +75,31 @@ class KeepsLanguage(Exception):
     raised_in: str | None = None
 
 
-@contextmanager
-def language(code: str) -> Iterator[None]:
-    """Word summaries, reasons, notes and errors in English ("en") or Turkish ("tr")."""
+def language(code: str) -> AbstractContextManager[None]:
+    """Word summaries, reasons, notes and errors in English ("en") or Turkish ("tr").
+
+    It holds from now on, or in a `with` statement until the block ends.
+    """
     if code not in LANGUAGES:
         raise ValueError(f"The language must be one of {LANGUAGES}, not {code!r}.")
-    token = _language.set(code)
-    try:
-        yield
-    except KeepsLanguage as error:
-        error.raised_in = error.raised_in or code
-        raise
-    finally:
-        _language.reset(token)
+    return _Speaking(code, _language.set(code))
+
+
+@dataclass(frozen=True)
+class _Speaking:
+    code: str
+    token: Token[str]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, KeepsLanguage):
+            error.raised_in = error.raised_in or self.code
+        _language.reset(self.token)
+
+    def __repr__(self) -> str:
+        return f"language({self.code!r})"
 
 
 def current_language() -> str:

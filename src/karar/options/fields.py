@@ -106,7 +106,7 @@ class Parameter:
                 "{option} takes {kind}, not {value!r}.",
                 option=option(self.name),
                 kind=kinds.get(self.takes, say("text")),
-                value=str(given),
+                value=type(given).__name__ if hasattr(given, "shape") else str(given),
             ) from None
         if self.least is not None and not self.least <= int(value) <= _MOST:
             check_count(option(self.name), value, self.least, _MOST)

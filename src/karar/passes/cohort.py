@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from karar.encoding.roles import Roles, Subject
 from karar.encoding.weights import SettledWeightKind
 from karar.messages import Note, note, say, say_count
-from karar.messages.codebook import SubjectRepeats
+from karar.messages.codebook import NumberedWithinCentres, SubjectRepeats
 from karar.messages.document import Prose, Section
 from karar.messages.streaming import SampleDrawn
 from karar.messages.tables import RowsFiltered
@@ -44,6 +44,8 @@ class Cohort(Struct, frozen=True):
     subjects: int | None = None
     design_effect: float = 1.0  # see `Repeats.design_effect`
     indeterminate: int = 0  # whose outcome is neither class; they are not among the `unlabelled`
+    centre: str | None = None  # within which the subjects are numbered
+    infers_outcomes: bool = False  # of the `unlabelled`, which the model was then fitted on too
 
     @classmethod
     def of(
@@ -73,9 +75,17 @@ class Cohort(Struct, frozen=True):
     def with_repeats(self, subject: Subject, repeats: Repeats) -> "Cohort":
         """A subject that was guessed is asked about."""
         count, effect = repeats.count, repeats.design_effect(self.weight_kind == "sampling")
+        if subject.within is not None:
+            note(NumberedWithinCentres(column=subject.column, centre=subject.within))
         if not subject.is_stated:
             note(SubjectRepeats(column=subject.column, subjects=count, rows=len(repeats.subjects)))
-        return structs.replace(self, subject=subject.column, subjects=count, design_effect=effect)
+        return structs.replace(
+            self,
+            subject=subject.column,
+            centre=subject.within,
+            subjects=count,
+            design_effect=effect,
+        )
 
     @property
     def counting(self) -> Counting:
@@ -100,13 +110,21 @@ class Cohort(Struct, frozen=True):
                 self.read,
             )
         sentences = [flow]
+        if self.infers_outcomes:
+            sentences.append(
+                say(
+                    "The card was also fitted on {count} refused applicants, whose outcomes were "
+                    "inferred.",
+                    count=self.unlabelled,
+                )
+            )
         if self.subject is not None:
             sentences.append(
                 say(
                     "The {rows} rows are of {subjects} subjects ({column}), which is allowed for.",
                     rows=self.analysed,
                     subjects=self.subjects,
-                    column=self.subject,
+                    column=", ".join(filter(None, [self.centre, self.subject])),
                 )
             )
         return sentences
@@ -130,7 +148,10 @@ class Cohort(Struct, frozen=True):
                 self.indeterminate,
                 say("{count} with an indeterminate outcome", count=self.indeterminate),
             ),
-            (self.unlabelled, say("{count} without an outcome", count=self.unlabelled)),
+            (
+                0 if self.infers_outcomes else self.unlabelled,
+                say("{count} without an outcome", count=self.unlabelled),
+            ),
             (self.incomplete, say("{count} with a missing value", count=self.incomplete)),
         )
         yield from (text for count, text in others if count)

@@ -1,7 +1,7 @@
 """The subject that repeats: a patient with several visits, or a customer with several months."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,11 +11,12 @@ from karar.columns.identifiers import (
     is_measurement,
     is_named_identifier,
     is_shared_name,
+    may_name_centres,
     may_name_subjects,
 )
 from karar.columns.integers import Integers
 from karar.encoding.block import Block
-from karar.encoding.digests import NO_VALUE, column_digests
+from karar.encoding.digests import NO_VALUE, column_digests, paired
 from karar.encoding.roles import Subject
 from karar.frames.adapters import Kind, as_numbers
 from karar.frames.parts import Part
@@ -25,6 +26,7 @@ from karar.passes.source import Rows, Table
 
 MIN_REPEATED = 0.05  # of the rows; fewer hardly move a figure
 PLACEHOLDER_SIZE = 20  # times the others' mean: so common a value stands for "unknown"
+DENSE_NUMBERING = 0.7  # the share of its run of numbers that a centre's own numbering fills
 
 
 def find_subject(
@@ -57,12 +59,46 @@ def find_subject(
         repeats = rows - distinct >= MIN_REPEATED * table.parts.table_rows
         if stated or (repeats and is_named_identifier(name, rows=rows, distinct=distinct)):
             found.append((distinct, name, Subject(name, unknown, is_stated=bool(stated))))
-    return min(found, key=lambda entry: entry[:2])[2] if found else None
+    if not found:
+        return None
+    subject = min(found, key=lambda entry: entry[:2])[2]
+    centres = (n for n in table.schema if may_name_centres(n) and n != subject.column)
+    if (centre := next((n for n in centres if _restarts(table, subject.column, n)), None)) is None:
+        return subject
+    subject = replace(subject, within=centre)
+    subjects = numbered_subjects(table, subject)
+    return subject if subjects.max() + 1 <= (1 - MIN_REPEATED) * len(subjects) else None
+
+
+def _restarts(table: Table, name: str, centre: str) -> bool:
+    """Whether each centre numbers its own subjects, so that one number is several people.
+
+    Centres that all see the same subjects have a column, such as sex, that a number settles.
+    """
+    if table.schema[name].kind is not Kind.INTEGER:
+        return False
+
+    def digests(column: str) -> Ints:
+        return np.concatenate(table.parts_for([column]).total(partial(_digests, column)))
+
+    numbers = np.concatenate(table.parts_for([name]).total(partial(_numbers, name)))
+    known = ~np.isnan(numbers)
+    own, centres = digests(name)[known], digests(centre)[known]
+    count, firsts = len(np.unique(own)), np.unique(paired(own, centres), return_index=True)[1]
+    if len(firsts) < 1.25 * count:
+        return False
+    places = np.unique(centres[firsts], return_inverse=True)[1]
+    highest = np.full(places.max() + 1, -np.inf)
+    np.maximum.at(highest, places, numbers[known][firsts])
+    if len(firsts) < DENSE_NUMBERING * (highest - np.nanmin(numbers) + 1).sum():
+        return False
+    others = (digests(other)[known] for other in table.schema if other not in (name, centre))
+    return not any(np.ptp(x) and len(np.unique(paired(own, x))) == count for x in others)
 
 
 def numbered_subjects(table: Table, subject: Subject) -> Ints:
     """Each row's subject, from 0, in their order in the table."""
-    digests = np.concatenate(table.parts_for([subject.column]).total(subject.listed))
+    digests = np.concatenate(table.parts_for(subject.columns).total(subject.listed))
     _, firsts, places = np.unique(digests, return_index=True, return_inverse=True)
     return firsts.argsort().argsort()[places]
 
@@ -86,6 +122,10 @@ def _may_number_subjects(table: Table, name: str) -> bool:
 
 def _numbers(name: str, part: Part) -> list[Floats]:
     return [as_numbers(part.column(name), name)]
+
+
+def _digests(name: str, part: Part) -> list[Ints]:
+    return [column_digests(part, name)]
 
 
 def _known(name: str, part: Part) -> list[Ints]:

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from karar.evaluation.metrics.decision_tables import cut_off_sections
-from karar.evaluation.monitoring.evaluate import evaluate
+from karar.evaluation.monitoring.evaluate import on_development_rows
 from karar.evaluation.monitoring.result import Evaluation, Holdout
 from karar.learners.scorecard import diagnostics, summary
 from karar.learners.scorecard.reject_tables import reject_sections
 from karar.learners.scorecard.table import bin_figures, bin_names, event_name, points_grid
-from karar.messages import recording, say
+from karar.messages import say
 from karar.messages.document import (
     Chapter,
     Facts,
@@ -39,13 +39,16 @@ MAX_CORRELATED = 20  # columns; a wider matrix fits no page
 def chapters(case: Case) -> list[Chapter]:
     record, later = case.model.fitted, _later(case)
     development = _development(case, later)
-    found = [
-        Chapter(say("The card"), _card(case), replaces="model"),
+    made = [
         Chapter(say("Refused applicants"), reject_sections(record, wrapped=False), after="model"),
         Chapter(say("Screening"), _screening(record, later), after="model"),
         Chapter(say("Bins"), [*_bins(record)], after="model"),
+    ]
+    found = [
+        Chapter(say("The card"), _card(case), replaces="model"),
+        *([] if case.is_monitoring else made),
         Chapter(say("Scores"), _scores(case, development, later), after="model"),
-        Chapter(say("Grades"), _grades(record, later), after="model"),
+        Chapter(say("Grades"), _grades(case, later), after="model"),
     ]
     # An evaluation and a comparison bring their own cut-offs.
     if case.result is case.model and (rows := later or development) and rows.assessment:
@@ -53,9 +56,8 @@ def chapters(case: Case) -> list[Chapter]:
         basis = say("Test sample") if later else case.basis
         found.append(Chapter(say("Cut-offs"), sections, after="model", basis=basis))
     if later and later.card:
-        found.append(
-            Chapter(say("Shifts in the bins"), _shifts(case, later.card.shift), after="model")
-        )
+        shifts = _shifts(case, _with_known_rates(later.card.shift, development))
+        found.append(Chapter(say("Shifts in the bins"), shifts, after="model"))
     return [*found, *record_chapters(case)]
 
 
@@ -71,12 +73,7 @@ def _development(case: Case, later: Evaluation | None) -> Evaluation | None:
         return later.development
     if case.evaluation:
         return case.evaluation if case.evaluation.training_rows else None
-    if case.X is None:
-        return None
-    with recording():  # that these are the training rows is no news
-        return evaluate(
-            case.model, case.X, case.y, case.weights, weight_kind=case.model.fitted.weight_kind
-        )
+    return None if case.X is None else on_development_rows(case.model, case.X, case.y, case.weights)
 
 
 def _card(case: Case) -> list[Section]:
@@ -119,6 +116,7 @@ def _bins(record: Record[Card]) -> Iterator[Section]:
         say("IV"),
     ]
     specs = (",.0f", ",.0f", ".1%", "+.3f", ".3f")
+    yield from (Prose("", [remark]) for remark in summary.inferred_remark(record))
     for found in sorted(card.characteristics, key=lambda found: -found.information_value):
         label, names = (
             blueprint.label(blueprint.categories[found.category].name),
@@ -139,10 +137,8 @@ def _bins(record: Record[Card]) -> Iterator[Section]:
 
 def _scores(case: Case, development: Evaluation | None, later: Evaluation | None) -> list[Section]:
     """Both samples are drawn over one range of scores."""
-    samples = {
-        say("Scores in the development sample"): development,
-        say("Scores in the test sample"): later,
-    }
+    title = say("Scores in all periods") if case.is_monitoring else say("Scores in the test sample")
+    samples = {say("Scores in the development sample"): development, title: later}
     counts = {name: e.card.scores for name, e in samples.items() if e and e.card and e.card.scores}
     if not counts:
         return []
@@ -155,14 +151,25 @@ def _scores(case: Case, development: Evaluation | None, later: Evaluation | None
     return [Picture(name, score_distribution, [each, *shared]) for name, each in counts.items()]
 
 
-def _grades(record: Record[Card], later: Evaluation | None) -> list[Section]:
-    grades, tables = record.model.grades, {}
+def _grades(case: Case, later: Evaluation | None) -> list[Section]:
+    grades, tables = case.model.fitted.model.grades, {}
     if grades and grades.development:
         own = diagnostics.grade_table(grades, grades.development)
         tables[say("Grades in the development sample")] = own
     if later and later.card and later.card.grades is not None:
-        tables[say("Grades in the test sample")] = later.card.grades
+        periods, test = say("Grades in all periods"), say("Grades in the test sample")
+        tables[periods if case.is_monitoring else test] = later.card.grades
     return [summary.grade_grid(title, table) for title, table in tables.items()]
+
+
+def _with_known_rates(shift: pl.DataFrame, development: Evaluation | None) -> pl.DataFrame:
+    """After reject inference, the card's own counts hold inferred outcomes too."""
+    if "observed_now" not in shift.columns or shift["observed_before"].is_not_null().any():
+        return shift
+    if not (development and development.card and development.assessment):
+        return shift
+    known = development.card.shift.select("column", "bin", observed_before="observed_now")
+    return shift.update(known, on=["column", "bin"])
 
 
 def _shifts(case: Case, table: pl.DataFrame) -> list[Section]:
@@ -179,12 +186,15 @@ def _shifts(case: Case, table: pl.DataFrame) -> list[Section]:
         say("Bin"),
         say("Points"),
         say("Development sample"),
-        say("Test sample"),
+        say("All periods") if case.is_monitoring else say("Test sample"),
         say("Shift in points"),
     ]
     spans = [("", 2), (say("Share of the rows"), 2), ("", 1)]
     if "observed_now" in table.columns:
-        header, spans = [*header, *header[2:4]], [*spans, (say("Event rate"), 2)]
+        rates = header[2:4]
+        if table["observed_before"].is_null().all():
+            rates, rows = rates[1:], [[*row[:5], *row[6:]] for row in rows]
+        header, spans = [*header, *rates], [*spans, (say("Event rate"), len(rates))]
     finding = say(
         "The mean score has moved by {points:+.1f} points since development. A bin's part in that "
         "is its points times the change in its share of the rows.",

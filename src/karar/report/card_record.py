@@ -50,7 +50,12 @@ def _exclusions(case: Case) -> Iterator[Section]:
         (say("Dropped after the file was read"), cohort.withheld),
         (say("Of weight 0"), cohort.weightless),
         (say("Indeterminate outcome"), cohort.indeterminate),
-        (say("No outcome"), cohort.unlabelled),
+        (
+            say("Refused, and fitted with inferred outcomes")
+            if cohort.infers_outcomes
+            else say("No outcome"),
+            cohort.unlabelled,
+        ),
     ]
     lines = [(say("Read"), cohort.read), *(line for line in left_out if line[1])]
     rows = [
@@ -70,6 +75,8 @@ def _choices(case: Case) -> Iterator[Section]:
     for name in [asked] if isinstance(asked, str) else asked:
         chosen.setdefault(name, say("Excluded by the modeller"))
     rows = [[screening.blueprint.label(name), text] for name, text in chosen.items() if text]
+    changes = (note.changes for note in card.notes_ if isinstance(note, CardChanged))
+    rows += [[say("(the card)"), say("Changed later: {changes}", changes=c)] for c in changes]
     yield Grid(title, [say("Column"), say("Choice")], rows or [[say("(none)"), ""]], left=2)
 
 
@@ -79,7 +86,7 @@ def _chosen(column: Screened, names_trends: bool) -> Iterator[str]:
     if column.forced:
         yield say("Forced onto the card")
     if column.is_edited:
-        yield say("Bins set by hand")
+        yield say("Bins fixed by the modeller")
     if column.merges:
         yield say("Missing values or codes merged into another bin")
     trends: dict[bool | str, str] = {

@@ -17,14 +17,18 @@ from karar.evaluation.metrics.assessing import assess_model
 from karar.evaluation.metrics.assessment import Assessment
 from karar.evaluation.metrics.cut_offs import scale_of
 from karar.evaluation.metrics.outcomes import Outcomes, least_probability
+from karar.evaluation.monitoring.evaluate import complete_rows
 from karar.evaluation.monitoring.result import Evaluation, Holdout
 from karar.files.form import Form
 from karar.learners.classifier import Classifier
 from karar.learners.learner import Learner
-from karar.messages import KararError, Note, say
+from karar.messages import KararError, Note, recording, say
+from karar.messages.codebook import SubjectRepeats
 from karar.messages.document import Chapter, Document, Section
+from karar.messages.encoding import UnlabelledRows
 from karar.messages.evaluation import SharedWithDevelopment
 from karar.messages.options import NeedsOption
+from karar.messages.tables import RowsFiltered
 from karar.passes.cohort import Cohort
 from karar.plot.kinds import can_draw
 from karar.plot.rows import MAX_POINTS, DrawnRows, sample_of
@@ -34,6 +38,7 @@ from karar.records.origin import Origin
 from karar.report.drivers import shuffled_ranking
 from karar.report.privacy import identifying_columns, public_notes
 
+_ABOUT_THE_ROWS = (RowsFiltered, SubjectRepeats, UnlabelledRows)
 MAX_ASSESSED_ROWS = 50_000
 MAX_SEARCHED_CELLS = 500_000  # of a kNN model's rows, which each point of a picture would search
 
@@ -101,6 +106,11 @@ class Case:
                 rows=sample.table_rows,
                 fitted=model.fitted.rows,
             )
+        if model is result:
+            with recording():
+                complete = complete_rows(model, sample.features)
+            if complete is not None:
+                sample = replace(sample, weights=sample.weights * complete)
         return replace(case, sample=sample)
 
     def label(self, column: str) -> str:
@@ -121,6 +131,10 @@ class Case:
     @property
     def is_card(self) -> bool:
         return self.is_native and self.model.kind == "scorecard"
+
+    @property
+    def is_monitoring(self) -> bool:
+        return bool(self.evaluation and self.evaluation.monitoring)
 
     @property
     def cohort(self) -> Cohort | None:
@@ -217,7 +231,10 @@ class Case:
 
     @cached_property
     def notes(self) -> list[Note]:
-        notes = [*self.provenance.notes, *(self.model.notes_ if self.is_native else [])]
+        fitted = self.model.notes_ if self.is_native else []
+        if self.evaluation:  # These would read as if they counted its rows.
+            fitted = [note for note in fitted if not isinstance(note, _ABOUT_THE_ROWS)]
+        notes = [*self.provenance.notes, *fitted]
         if self.comparison:
             notes += [*self.comparison.rule.notes, *self.comparison.notes]
         if self.evaluation:

@@ -4,6 +4,7 @@ A result or a model adds its own by a method, `report_chapters(case)`.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -158,7 +159,18 @@ def _column_facts(case: Case) -> list[tuple[str, str]]:
     for found in names.values():
         if (more := len(found) - MAX_NAMED_COLUMNS) > 1:
             found[-more:] = [say("{count} more", count=more)]
-    return [(kind, "; ".join(found)) for kind, found in names.items()]
+    facts = [(kind, "; ".join(found)) for kind, found in names.items()]
+    return [*facts, *((case.label(name), text) for name, text in _definitions(case))]
+
+
+def _definitions(case: Case) -> Iterator[tuple[str, str]]:
+    for step in case.model.fitted.blueprint.derivation.steps:
+        if {step.name, *step.reads}.isdisjoint(case.withheld):
+            recoded = "; ".join(f"{old} → {new}" for old, new in (step.recode or {}).items())
+            yield (
+                step.name,
+                "; ".join(filter(None, [step.formula and f"= {step.formula}", recoded])),
+            )
 
 
 def _comparison(case: Case) -> list[Section]:

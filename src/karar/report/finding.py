@@ -5,6 +5,7 @@ import polars as pl
 
 from karar.evaluation.comparison.result import Comparison
 from karar.evaluation.metrics.assessment import Assessment, risk_apart_statement
+from karar.evaluation.metrics.group_tables import group_name
 from karar.evaluation.monitoring.period_tables import period_failures
 from karar.evaluation.resampling.procedures import BASE_RATE
 from karar.evaluation.validation.result import Validation
@@ -41,6 +42,11 @@ def headline(case: Case) -> str:
         )
     if case.target.name is None:
         return say("Prediction model")
+    if case.evaluation and (monitoring := case.evaluation.monitoring):
+        periods = [*map(group_name, monitoring.periods["period"].drop_nulls())]
+        span = " – ".join(dict.fromkeys([*periods[:1], *periods[-1:]]))
+        target = case.label(case.target.name)
+        return say("Monitoring of the model for {target}: {span}", target=target, span=span)
     if case.is_card:
         return say("Scorecard for {target}", target=case.label(case.target.name))
     return say("Prediction model for {target}", target=case.label(case.target.name))
@@ -70,9 +76,15 @@ def _sentences(case: Case, has_failed: bool) -> list[str]:
         [*_which_model(case), *_event(case), *_drift(case, has_failed)],
         [*_quality(case), *_corrected(case), *_drivers(case)],
         tested,
+        _against(judged),
         [*_cut_off(judged), *([] if found is None else _cost(found))],
     ]
     return [" ".join(paragraph) for paragraph in paragraphs if paragraph]
+
+
+def _against(case: Case) -> list[str]:
+    against = case.evaluation.against if case.evaluation else None
+    return [against.verdict()] if against and not np.isnan(against.p_value) else []
 
 
 def _which_model(case: Case) -> list[str]:

@@ -54,7 +54,8 @@ class FitModel(
         from karar.learners.kept_fit import keeping_the_fit
 
         # A crude row's column is read, and is left out of the model in any case.
-        columns = replace(self, exclude=[n for n in self.exclude if n not in self.crude])
+        excluded = [name for name in self.exclude if name not in self.crude]
+        columns = replace(self, exclude=excluded, where=self.development_where)
         read = training_table(columns, columns, streams=self._can_stream)
         model = self.learner(self.terms(read.frame.columns, read.text))
         self.check_tables_of(model, self.model)
@@ -78,7 +79,7 @@ class FitModel(
             lambda: _summary_with(model, added),
             lambda: model.results() | added.figures,
             model,
-            Reportable(model, read.form, *rows, added.extras),
+            Reportable(model, read.form, *rows, added.extras, added.title),
             table=added.table,
         )
 

@@ -15,6 +15,7 @@ class Additions:
     figures: dict[str, Any] = field(default_factory=dict)
     extras: list[Any] = field(default_factory=list)  # for the report
     table: Callable[[], Document] | None = None  # for a paper
+    title: Callable[[], str] | None = None  # of the report
 
     def add(self, figures: dict[str, Any], sections: list[Section], whole: Any = None) -> None:
         """`whole` is a result that gets its own chapter in a report."""

@@ -51,7 +51,7 @@ def rows_for(
             keep=kept,
             learned=blueprints[0].raw_codebook.overruled_by(blueprints[-1].raw_codebook),
             derivation=derivation,
-            declared=table.declared(),
+            declared=table.declared().sparing(model.fitted.target and model.fitted.target.name),
             workers=workers,
         )
         read = table.sampled(read)

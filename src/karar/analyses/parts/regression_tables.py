@@ -128,6 +128,7 @@ class RegressionTables(Options):
             X, y, weights = rows
             risks = model.risks(X, y, self.risk_ratio, weights, subgroups=self.subgroups)
             added.add({"risks": risks.table}, risks.sections())
+            added.title = lambda: risks.summary().title
             if added.table is None:
                 added.lead_with(risks.summary)
                 self._write(run, risks.summary, lambda: risks.table, form)

@@ -7,7 +7,7 @@ from typing import Any
 
 from karar.analyses.parts.tables import ColumnOptions, TableOptions, Weighted, weights_of
 from karar.columns.codebook import Codebook, Entry
-from karar.columns.identifiers import may_name_sets, may_name_subjects
+from karar.columns.identifiers import may_name_centres, may_name_sets, may_name_subjects
 from karar.columns.labels import find_column
 from karar.disk.keeping import kept_files, version_of
 from karar.files.declared import declared_roles, find_columns, named_roles, with_kinds
@@ -49,7 +49,8 @@ class TrainingTable:
         keys = [
             n
             for n in out
-            if may_name_subjects(n) or may_name_sets(n) or reading.declared[n].subject
+            if any(may(n) for may in (may_name_subjects, may_name_sets, may_name_centres))
+            or reading.declared[n].subject
         ]
         used = [name for name in self.roles if name in keys or name not in out]
         declared = reading.declared.overruled_by(dict.fromkeys(keys, Entry(kind="unused")))

@@ -34,7 +34,7 @@ class ValidationOptions(DecisionTables, TableOptions):
         file=FileRole.DATA,
     )
     test_where: Sequence[str] | None = parameter(
-        "Choose the later rows. Conditions on other columns still hold.",
+        "Choose the later rows; alone, it sets them aside. Conditions on other columns hold.",
         "CONDITION",
         Topic.VALIDATION,
     )
@@ -47,10 +47,19 @@ class ValidationOptions(DecisionTables, TableOptions):
             check_count("bootstrap", self.bootstrap, 2, MAX_RESAMPLES)
         elif self.shrink:
             raise NeedsOption(option=option("shrink"), needed=option("bootstrap"))
-        if self.test_where and self.test is None:
-            raise NeedsOption(option=option("test_where"), needed=option("test"))
         if self.test is not None:
             input_files(self.test)
+
+    @property
+    def development_where(self) -> Sequence[str] | None:
+        """Without a file of their own, the test rows are set aside from this one."""
+        if self.test is not None or not self.test_where:
+            return self.where
+        later = " and ".join(f"({condition})" for condition in self.test_where)
+        return [
+            *(self.where or ()),
+            f"not {later}" if len(self.test_where) == 1 else f"not ({later})",
+        ]
 
     def add_bootstrap(
         self, added: Additions, model: Any, rows: TrainingRows, folding: dict[str, Any]
@@ -68,13 +77,14 @@ class ValidationOptions(DecisionTables, TableOptions):
     def add_test(self, added: Additions, model: Any, rows: TrainingRows) -> None:
         """The decision tables are of the test sample if there is one, or of the training rows."""
         holdout = None
-        if self.test is not None:
-            holdout = self._tested(model, rows, self.test)
+        if self.test is not None or self.test_where:
+            holdout = self._tested(model, rows, self.test or self.data)
             added.add({"test": holdout.later.results()}, holdout.summary().sections, holdout)
         if asked := [name for name, wanted in self.decision_tables.items() if wanted]:
             from karar.evaluation.metrics.decision_tables import decision_sections
+            from karar.evaluation.monitoring.evaluate import on_development_rows
 
-            found = (holdout.later if holdout else _on_own_rows(model, rows)).assessment
+            found = (holdout.later if holdout else on_development_rows(model, *rows)).assessment
             basis = say("These tables are of the training rows, which flatter the model.")
             basis = say("These tables are of the test sample.") if holdout else basis
             sections = [*decision_sections(found, **self.decision_tables), Prose("", [basis])]
@@ -84,7 +94,7 @@ class ValidationOptions(DecisionTables, TableOptions):
         """The evaluation on the later rows, with that on the training `rows` as its development."""
         from karar.analyses.parts.new_rows import rows_for
         from karar.columns.labels import match_column
-        from karar.evaluation.monitoring.evaluate import evaluate
+        from karar.evaluation.monitoring.evaluate import evaluate, on_development_rows
         from karar.evaluation.monitoring.result import Holdout
         from karar.formulas.overruling import overruled
 
@@ -94,7 +104,7 @@ class ValidationOptions(DecisionTables, TableOptions):
             self, data=path, where=overruled(self.where or (), self.test_where or (), names)
         )
         later = rows_for(model, table, target, weights).frame
-        development = _on_own_rows(model, rows)
+        development = on_development_rows(model, *rows)
         # A sample that was weighted for development is often tested on all later rows.
         weights = weights and match_column(weights, later.columns)
         kind: Any = model.weight_kind if weights else "auto"
@@ -121,16 +131,9 @@ class ValidationOptions(DecisionTables, TableOptions):
 
         if self.sample is not None or realpath(self.data) != realpath(later.data):
             return None
-        both = replace(later, where=[*(self.where or ()), *(later.where or ())])
+        both = replace(later, where=[*(self.development_where or ()), *(later.where or ())])
         try:
             with recording():
                 return rows_for(model, both).batches.height
         except KararError:  # no row meets them: each has been read without fault already
             return 0
-
-
-def _on_own_rows(model: Any, rows: TrainingRows) -> Any:
-    from karar.evaluation.monitoring.evaluate import evaluate
-
-    with recording():  # that these are the training rows is no news
-        return evaluate(model, *rows, weight_kind=model.fitted.weight_kind)

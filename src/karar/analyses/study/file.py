@@ -207,7 +207,7 @@ def _located(
 
 def _in_folder(folder: Path, path: Any) -> str:
     """A study that was written on Windows runs anywhere."""
-    if (text := as_text(path)) in ("", "-"):
+    if (text := _SHARED["data"].value_of(path)) in ("", "-"):
         raise KararError("A study needs a file's name, not {path!r}.", path=text)
     written, portable = (folder / os.path.expanduser(t) for t in (text, text.replace("\\", "/")))  # noqa: PTH111
     return str(written if os.path.lexists(written) else portable)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from karar.analyses.caller import Caller
-from karar.analyses.files import fingerprints
+from karar.analyses.files import fingerprints, shown_options
+from karar.analyses.parts.tables import TableOptions
 from karar.analyses.result import Result
 from karar.analyses.study.file import Study
-from karar.analyses.study.keys import request_of
+from karar.analyses.study.keys import assignments
 from karar.messages import say
 from karar.messages.document import Chapter, Facts, whole_tables
 from karar.report.content import Content, ReportPart
@@ -43,6 +44,22 @@ def _part(name: str, result: Result) -> ReportPart:
 def _about(study: Study, results: Mapping[str, Result]) -> ReportPart:
     inputs = [*fingerprints([str(study.path)] if study.path else [], {})]
     inputs += [file for one in results.values() if not one.error for file in one.origin.inputs]
-    asked = [(name, request_of(analysis)) for name, analysis in study.analyses.items()]
+    asked = _requests(study)
     sections = [*about_sections(None, [*dict.fromkeys(inputs)]), Facts(say("Analyses"), asked)]
     return ReportPart(say("About this report"), "", [Chapter("", sections)])
+
+
+def _requests(study: Study) -> list[tuple[str, str]]:
+    """What the analyses share, such as the codebook, stands once."""
+    options = {name: shown_options(analysis) for name, analysis in study.analyses.items()}
+    readers = [own for own in options.values() if "data" in own]
+    shared = {
+        key: value
+        for key, value in (readers[0] if readers[1:] else {}).items()
+        if key in TableOptions.parameters() and all(own.get(key) == value for own in readers)
+    }
+    lines = [(say("All that read a table"), shared)] if shared else []
+    for name, own in options.items():
+        rest = {key: value for key, value in own.items() if key not in shared}
+        lines.append((name, {"kind": study.analyses[name].kind, **rest}))
+    return [(name, ", ".join(assignments(values))) for name, values in lines]

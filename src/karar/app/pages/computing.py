@@ -72,9 +72,14 @@ def _proposal(visit: Visit, given: Any) -> Proposal | None:
     ):
         raise KararError("There is a variable {name!r} already. Choose another name.", name=name)
     name = name or say("New variable")
-    return Proposal(
-        lambda study: edits.set_entry(study, entry_name(study, name), **fields), text, name
-    )
+
+    def define(study: edits.Contents) -> None:
+        if way == "recode" and name == column:
+            old = stated_entry(study, column).get("recode") or {}
+            edits.follow_labels(study, column, old, fields["recode"] or {})
+        edits.set_entry(study, entry_name(study, name), **fields)
+
+    return Proposal(define, text, name)
 
 
 def _bands(column: ShownVariable, cuts: str, labels: str) -> str:

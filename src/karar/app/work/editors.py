@@ -11,7 +11,7 @@ from karar.columns.labels import label_text
 from karar.encoding.columns import Category
 from karar.encoding.derived import Bins
 from karar.evaluation.metrics.decision_words import words_for
-from karar.evaluation.monitoring.evaluate import evaluate
+from karar.evaluation.monitoring.evaluate import on_development_rows
 from karar.evaluation.monitoring.result import Holdout
 from karar.learners.scorecard.cut_marks import cut_marks
 from karar.learners.scorecard.diagnostics import card_columns, screening_of
@@ -87,11 +87,7 @@ def cut_offs(order: WorkOrder) -> ShownCutOffs:
     assert rows is not None
     later = next((extra.later for extra in rows.extras if isinstance(extra, Holdout)), None)
     basis = say("Test sample") if later else say("Training data, not held out")
-    with recording():
-        found = (
-            later
-            or evaluate(model, rows.X, rows.y, rows.weights, weight_kind=model.fitted.weight_kind)
-        ).assessment
+    found = (later or on_development_rows(model, rows.X, rows.y, rows.weights)).assessment
     if found is None or found.cut_offs is None:
         raise KararError("A cut-off needs an outcome of two classes.")
     table, in_points = found.cut_offs, "points" in found.cut_offs.columns

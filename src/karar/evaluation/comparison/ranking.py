@@ -11,6 +11,7 @@ from karar.evaluation.comparison.cross_validation import Predictions
 from karar.evaluation.metrics.applicants import Unlabelled
 from karar.evaluation.metrics.assessing import losses, row_log_losses
 from karar.evaluation.metrics.auc import area_of, z_test
+from karar.evaluation.metrics.multiplicity import holm
 from karar.evaluation.metrics.outcomes import Outcomes
 from karar.evaluation.metrics.rates import binary_rates, row_costs
 from karar.evaluation.resampling.procedures import BaseRate, Procedure
@@ -112,10 +113,3 @@ def league_table(
     ]
     figures = dict.fromkeys([*best.figures, "p_value"], pl.Float64)
     return pl.DataFrame(rows, {"model": str, **figures, "differs": bool, "failure": str})
-
-
-def holm(p_values: Floats) -> Floats:
-    """Adjusted for their number, by Holm's step-down rule."""
-    order = p_values.argsort()
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[order.argsort()]

@@ -14,7 +14,6 @@ from karar.encoding.blueprint import Blueprint
 from karar.evaluation.descriptive.group_tests import (
     can_be_tested,
     count_test,
-    holm,
     looks_normal,
     mean_test,
     rank_test,
@@ -22,6 +21,7 @@ from karar.evaluation.descriptive.group_tests import (
 from karar.evaluation.descriptive.samples import Sample, standardised_difference
 from karar.evaluation.descriptive.sampling import Sampler, samplers
 from karar.evaluation.descriptive.summary import JournalForm, TableStyle, description_sections
+from karar.evaluation.metrics.multiplicity import holm
 from karar.limits import MAX_DESCRIBED_CELLS
 from karar.messages import KararError, Note, announce, recording, say
 from karar.messages.base import plain_notes

@@ -45,14 +45,6 @@ def looks_normal(sample: Sample) -> bool:
     return bool(sample.by_group) and all(map(passes, sample.by_group))
 
 
-def holm(p_values: Floats) -> Floats:
-    """Holm's adjustment of those that are known."""
-    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
 def can_be_tested(sample: Sample) -> bool:
     return len(sample.by_group) > 1 and np.ptp(sample.values) > 0
 

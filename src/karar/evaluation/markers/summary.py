@@ -126,6 +126,13 @@ def _rates(rows: list[Row], study: MarkerSample) -> Grid:
         for row in rows
     ]
     key = [say("PPV, NPV: positive and negative predictive values."), *_prevalence(study)]
+    if any(row["chosen"] for row in rows):
+        key.append(
+            say(
+                "Where these cases chose the cut-off, the lower limits are widened to allow for "
+                "that. Give the cut-off yourself for plain Wilson intervals."
+            )
+        )
     header = [say("Marker"), say("Positive if"), *names.values()]
     title = say("Accuracy at the cut-off, in percent (95% CI)")
     return Grid(title, header, cells, left=2, footnotes=[" ".join(key)])

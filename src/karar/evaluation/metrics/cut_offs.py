@@ -46,7 +46,7 @@ def cut_off_table(
     events, others = flagged_weights(outcomes, ranking)
     flagged = events + others + unknown
     kept, thresholds = np.arange(len(flagged)), np.append(np.inf, ranking.scores)
-    own = 0 if threshold is None else int(_flagged_scores(ranking, np.array(threshold)))
+    own = 0 if threshold is None else int(flagged_scores(ranking, np.array(threshold)))
     if len(kept) > MAX_CUT_OFFS + 1:
         marks = flagged.searchsorted(np.linspace(0, 1 - 1e-12, MAX_CUT_OFFS + 1) * flagged[-1])
         kept = np.union1d(marks, [own, kept[-1]])
@@ -82,7 +82,7 @@ def net_benefit(outcomes: Outcomes, ranking: Ranking) -> pl.DataFrame:
     total, thresholds = events[-1] + others[-1], np.arange(1, 100) / 100
     if events[-1] < RARE * total:
         thresholds = np.append(np.arange(1, 10) / 1000, thresholds)
-    odds, reached = thresholds / (1 - thresholds), _flagged_scores(ranking, thresholds)
+    odds, reached = thresholds / (1 - thresholds), flagged_scores(ranking, thresholds)
     model, everyone = ((events[k] - odds * others[k]) / total for k in (reached, -1))
     return pl.DataFrame({"threshold": thresholds, "model": model, "all": everyone})
 
@@ -108,5 +108,5 @@ def _threshold_flagging(ranking: Ranking, scores: int) -> float:
     return float(np.r_[1, ranking.scores, 0][scores : scores + 2].mean())
 
 
-def _flagged_scores(ranking: Ranking, thresholds: Floats) -> Ints:
+def flagged_scores(ranking: Ranking, thresholds: Floats) -> Ints:
     return len(ranking.scores) - ranking.scores[::-1].searchsorted(thresholds)

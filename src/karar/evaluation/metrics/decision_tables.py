@@ -52,15 +52,16 @@ def cut_off_sections(result: Figures) -> list[Section]:
     if table is None or np.isnan(result.auc):
         return []
     in_points, rows = "points" in table.columns, []
+    some_unknown = "approved_unlabelled" in table.columns
     for mark, row in shown_cut_offs(table, result.threshold):
-        bound = row["threshold"]
+        bound, known = row["threshold"], row["approved"] - row.get("approved_unlabelled", 0)
         rows.append(
             [
                 mark,
                 *([number(row["points"], "d")] if in_points else []),
                 "" if bound == np.inf else figure(bound, ".3g"),
                 figure(row["approval_rate"], ".1%"),
-                *_counts(row["approved"], row["approved_events"]),
+                *_counts(row["approved"], *[known] * some_unknown, row["approved_events"]),
                 "" if np.isnan(row["bad_rate"]) else share_text(row["bad_rate"]),
                 *_counts(row["flagged"], row["flagged_events"]),
                 *(figure(row[name], ".1%") for name in ("sensitivity", "specificity")),
@@ -68,15 +69,16 @@ def cut_off_sections(result: Figures) -> list[Section]:
         )
     words = words_for(result.target, in_points)
     header = ["", *([say("Points")] if in_points else []), say("Cut-off"), say("Share")]
-    header += [say("Rows"), say("Events"), words.bad_rate, say("Rows"), say("Events")]
+    header += [say("Rows"), *[say("With an outcome")] * some_unknown]
+    header += [say("Events"), words.bad_rate, say("Rows"), say("Events")]
     header += [say("Sensitivity"), say("Specificity")]
-    spans = [("", 2 + in_points), (words.approved, 4), (say("Flagged"), 2), ("", 2)]
+    spans = [("", 2 + in_points), (words.approved, 4 + some_unknown), (say("Flagged"), 2), ("", 2)]
     footnotes = [cut_off_rule(in_points)]
-    if "approved_unlabelled" in table.columns:
+    if some_unknown:
         footnotes.append(
             say(
                 "Shares and rows include the cases without an outcome. The other figures are of "
-                "the cases that have one."
+                "the cases that have one, so approving the formerly refused may cost more."
             )
         )
     title = say("What each cut-off does")

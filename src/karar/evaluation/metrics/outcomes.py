@@ -196,6 +196,6 @@ def labelled_rows(outcomes: Outcomes) -> Flags:
     """The rows that count, of outcomes that may still hold missing labels and zero weights."""
     counted = outcomes.weights > 0
     unlabelled = counted & (outcomes.labels == len(outcomes.target.classes))
-    if unlabelled.any():
+    if 0 < unlabelled.sum() < counted.sum():
         note(UnlabelledRows(rows=int(unlabelled.sum())))
     return counted & ~unlabelled

@@ -71,7 +71,10 @@ class Against(Summarised):
         return Document(say("Against the other model"), self.sections(words_for(self.target)))
 
     def sections(self, words: Words) -> list[Section]:
-        sections = [] if self.tests is None else [*self._finding(), _tests_grid(self.tests)]
+        sections: list[Section] = [] if math.isnan(self.p_value) else [Prose("", [self.verdict()])]
+        if self.tests is not None:
+            other = self.incumbent.column if self.incumbent else say("Other model")
+            sections.append(_tests_grid(self.tests, other, words.lends))
         if found := self.incumbent:
             sections.insert(0, Prose("", [*self._about(found)]))
         titled = {
@@ -91,9 +94,7 @@ class Against(Summarised):
                 "Rows without a value in it are left out here: {rows}.", rows=self.without_score
             )
 
-    def _finding(self) -> list[Section]:
-        if math.isnan(self.p_value):
-            return []
+    def verdict(self) -> str:
         fields = {"auc": self.auc, "other": self.other_auc, "p": p_statement(self.p_value)}
         if self.p_value >= 0.05:
             text = say("The AUCs do not clearly differ: {auc:.3f} and {other:.3f} ({p}).", **fields)
@@ -101,7 +102,12 @@ class Against(Summarised):
             text = say("This model has the higher AUC: {auc:.3f} and {other:.3f} ({p}).", **fields)
         else:
             text = say("This model has the lower AUC: {auc:.3f} and {other:.3f} ({p}).", **fields)
-        return [Prose("", [text])]
+        rival = say("It was compared with another model on the same cases.")
+        if self.incumbent:
+            rival = say(
+                "It was compared with {column!r} on the same cases.", column=self.incumbent.column
+            )
+        return f"{rival} {text}"
 
 
 def compared(own: Scored, other: Scored, positions: Ints, floor: float) -> Against:
@@ -174,15 +180,20 @@ def _swaps(scored: Scored, flagged: Flags, flagged_before: Flags) -> pl.DataFram
     return pl.DataFrame(rows)
 
 
-def _tests_grid(tests: pl.DataFrame) -> Grid:
+def _tests_grid(tests: pl.DataFrame, rival: str, with_gini: bool) -> Grid:
+    lines = tests.rows()
+    if with_gini:
+        _, own, other, *differences, p = lines[0]
+        lines.insert(0, ("gini", 2 * own - 1, 2 * other - 1, *(2 * x for x in differences), p))
     looks = {
+        "gini": (say("Gini"), ".3f"),
         "auc": (say("AUC"), ".3f"),
         "brier": (say("Brier score"), ".4f"),
         "log_loss": (say("Log loss"), ".4f"),
         "accuracy": (say("Accuracy"), ".1%"),
     }
     rows = []
-    for name, own, other, difference, low, high, p in tests.iter_rows():
+    for name, own, other, difference, low, high, p in lines:
         label, spec = looks[name]
         figures = (
             figure(own, spec),
@@ -190,7 +201,7 @@ def _tests_grid(tests: pl.DataFrame) -> Grid:
             with_interval(difference, low, high, spec),
         )
         rows.append([label, *figures, p_value(p)])
-    header = ["", say("This model"), say("Other model"), say("Difference"), "p"]
+    header = ["", say("This model"), rival, say("Difference"), "p"]
     return Grid(say("Paired tests (95% intervals)"), header, rows)
 
 

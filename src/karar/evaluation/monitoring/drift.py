@@ -42,12 +42,10 @@ class Spread:
         """`proba` is classes × rows, before any calibration."""
         blueprint = record.blueprint
         numbers = block.numbers[:, : len(blueprint.input_numbers)].T
-        slots = block.codes + blueprint.code_starts[:-1].astype(int)
-        weights = np.repeat(block.weights, slots.shape[1])
         return cls(
             float(block.weights.sum()),
             record.baseline.numbers.counts(numbers, block.weights),
-            np.bincount(slots.ravel(), weights, blueprint.code_starts[-1]),
+            blueprint.code_weights(block),
             bins.counts(proba, block.weights),
         )
 

@@ -10,11 +10,11 @@ import polars as pl
 from msgspec import structs
 from scipy.special import logit
 
-from karar.columns.codebook import Codebook, CodebookLike, Entry
+from karar.columns.codebook import Codebook, CodebookLike
 from karar.encoding.block import Block, joined
 from karar.encoding.blueprint import Blueprint
 from karar.encoding.class_statistics import ClassStatistics
-from karar.encoding.columns import Category
+from karar.encoding.columns import with_later_codes
 from karar.encoding.digests import row_digests
 from karar.encoding.roles import Roles
 from karar.encoding.target import Target
@@ -49,7 +49,7 @@ from karar.messages.options import DoesNotApply
 from karar.messages.progress import activity
 from karar.models.base import Model
 from karar.models.scorecard.card import Card
-from karar.numerics.arrays import Floats, Ints, ratio
+from karar.numerics.arrays import Flags, Floats, Ints, ratio
 from karar.options.vocabulary import WeightKind
 from karar.passes.scoring import score
 from karar.records.baseline import SAMPLE_ROWS, Deciles
@@ -125,7 +125,9 @@ def evaluate(
     rows, roles = data.table, data.roles
     declared = rows.reading.declared
     labels = rows.codebook.overruled_by(record.blueprint.codebook).overruled_by(declared)
-    record = structs.replace(record, blueprint=_with_missing_codes(record.blueprint, declared))
+    inputs, book = with_later_codes(record.blueprint.inputs, record.blueprint.codebook, declared)
+    blueprint = structs.replace(record.blueprint, inputs=inputs, codebook=book)
+    record = structs.replace(record, blueprint=blueprint)
     if cost is not None:
         if roles.target is None or record.target is None:
             raise KararError(
@@ -214,6 +216,25 @@ def evaluate(
     return Evaluation(model, *figures, labels, [*rows.notes, *notes], counted.cohort, **added)
 
 
+def on_development_rows(model: Learner[Any], table: Any, target: Any, weights: Any) -> Evaluation:
+    """Of the table that it was fitted on, without the rows that the fit left out as incomplete."""
+    with recording():  # that these are the training rows is no news
+        if (complete := complete_rows(model, table)) is not None:
+            weights = model.dataset(table, target, weights).weights() * complete
+        return evaluate(model, table, target, weights, weight_kind=model.fitted.weight_kind)
+
+
+def complete_rows(model: Learner[Any], table: Any) -> Flags | None:
+    """None unless the fit left out rows for their missing values."""
+    if not incomplete_share(model.fitted):
+        return None
+    return ~np.concatenate(model.on_blocks(table, partial(_incomplete, model.fitted.blueprint)))
+
+
+def _incomplete(blueprint: Blueprint, block: Block, part: Part) -> Flags:
+    return blueprint.incomplete(block)
+
+
 def _developed_gini(record: Record[Any], development: Evaluation | None) -> float | None:
     if development and development.assessment:
         return development.assessment.gini
@@ -245,25 +266,6 @@ def _scored_by(
     proba = other.predict_proba(other.dataset(table, codebook=codebook)).T
     decisions = order.argsort()[other.fitted.decisions(proba, other.threshold)]
     return Scored(outcomes, proba[order], decisions)
-
-
-def _with_missing_codes(blueprint: Blueprint, declared: Codebook) -> Blueprint:
-    """Later rows may have missing codes that the training rows had not."""
-    codes = {
-        name: [*(blueprint.codebook[name].missing or ()), *entry.missing]
-        for name, entry in declared.columns.items()
-        if entry.missing
-    }
-    inputs = [
-        structs.replace(c, missing=codes[c.name])
-        if isinstance(c, Category) and c.name in codes
-        else c
-        for c in blueprint.inputs
-    ]
-    entries = {name: Entry(missing=missing) for name, missing in codes.items()}
-    return structs.replace(
-        blueprint, inputs=inputs, codebook=blueprint.codebook.overruled_by(entries)
-    )
 
 
 def _look_at(

@@ -3,6 +3,9 @@
 import math
 from typing import Literal
 
+import numpy as np
+
+from karar.evaluation.metrics.multiplicity import holm
 from karar.messages import say
 from karar.messages.document import shaded
 from karar.records.stability import CHANCE, MAJOR, MODERATE
@@ -27,6 +30,11 @@ def of_test(p_value: float | None) -> Light:
     if p_value is None or math.isnan(p_value):
         return None
     return _RISING[sum(p_value < limit for limit in P_VALUES)]
+
+
+def of_least(p_values: list[float]) -> Light:
+    """Unadjusted, the worst of seven sound grades would be amber in three periods of ten."""
+    return worst([*map(of_test, holm(np.array(p_values)))])
 
 
 def of_gini(gini: float, high: float, developed: float | None) -> Light:
@@ -77,4 +85,8 @@ def limits(has_outcomes: bool) -> list[str]:
         amber=P_VALUES[0],
         red=P_VALUES[1],
     )
-    return [before, *[after] * has_outcomes, say("A dash: too few cases to tell.")]
+    return [
+        before,
+        *[after] * has_outcomes,
+        say("A dash: no figure, or a worse one that chance could explain."),
+    ]

@@ -63,7 +63,10 @@ def _tests() -> dict[str, str]:
 def _lights(table: pl.DataFrame, has_outcomes: bool) -> Grid:
     header = [say("Period"), *(_tests()[name] for name in table.columns[1:])]
     rows = [[group_name(period), *map(lights.word, rest)] for period, *rest in table.rows()]
-    return Grid(say("Traffic lights"), header, rows, footnotes=lights.limits(has_outcomes))
+    footnotes = lights.limits(has_outcomes)
+    if "grades" in table.columns:
+        footnotes.append(say("The worst grade's p is adjusted for the number of grades (Holm)."))
+    return Grid(say("Traffic lights"), header, rows, footnotes=footnotes)
 
 
 def _lines(found: Monitoring) -> Iterator[tuple[Row, Row]]:
@@ -105,6 +108,8 @@ def _outcomes(found: Monitoring) -> Grid:
         if row["labelled"]
     ]
     header = [say("Period"), say("With an outcome"), say("Predicted"), say("Observed"), "p"]
+    if found.gini_before is not None:
+        rows.insert(0, [say("Development"), "", "", "", "", figure(found.gini_before, ".3f")])
     return Grid(say("Known outcomes, by period"), [*header, say("Gini (95% CI)")], rows)
 
 

@@ -37,6 +37,7 @@ class Monitoring:
     bands: pl.DataFrame  # period, band, share, share_before; the bands are development's deciles
     grades: pl.DataFrame | None  # period, grade, share, share_before, predicted, observed, p_value
     migration: pl.DataFrame | None  # before, after, rows, share: of a grade, or else of a band
+    gini_before: float | None = None  # in development
 
     def results(self) -> dict[str, Any]:
         return {
@@ -86,8 +87,15 @@ class Watched:
             migration = _migration(
                 subjects[dated], codes[dated], classes.codes[dated], classes.names
             )
-        figures = (frames[name] for name in ("periods", "lights", "drift", "band"))
-        return Monitoring(*figures, frames.get("grade"), migration)  # type: ignore[call-arg]
+        return Monitoring(
+            periods=frames["periods"],
+            lights=frames["lights"],
+            drift=frames["drift"],
+            bands=frames["band"],
+            grades=frames.get("grade"),
+            migration=migration,
+            gini_before=self.gini_before,
+        )
 
     def _bands(self) -> "_Classes":
         event = self.scored.outcomes.event
@@ -145,7 +153,7 @@ class Watched:
             "calibration": lights.of_test(figures["p_value"]),
         }
         if "grade" in found:
-            lit["grades"] = lights.worst([lights.of_test(row["p_value"]) for row in found["grade"]])
+            lit["grades"] = lights.of_least([row["p_value"] for row in found["grade"]])
         return {"periods": [figures], "lights": [lit], "drift": drift.to_dicts(), **found}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from karar.evaluation.metrics.auc import Ranking
-from karar.evaluation.metrics.cut_offs import cut_off_table
+from karar.evaluation.metrics.cut_offs import cut_off_table, flagged_scores
 from karar.evaluation.metrics.decision_tables import cut_off_rule, shown_cut_offs
 from karar.evaluation.metrics.decision_words import Words
 from karar.evaluation.metrics.groups import Scored
@@ -31,7 +31,7 @@ class Unjudged:
         ranking = Ranking.of(everyone, event, scored.proba[event])
         table = cut_off_table(everyone, ranking, threshold, scale)
         expected = np.append((ranking.events * ranking.scores)[::-1].cumsum()[::-1], 0)
-        flagged = (-ranking.scores).searchsorted(-table["threshold"].to_numpy(), "right")
+        flagged = flagged_scores(ranking, table["threshold"].to_numpy())
         table = table.select(
             "^(threshold|points|approval_rate|approved|flagged)$",
             predicted=(pl.Series(expected[flagged]) / table["approved"]).fill_nan(None),

@@ -90,7 +90,7 @@ class ResampledTable:
             find_column(n, data.table.schema) for r in recipes for n in random_columns(r.terms)
         }
         subject = find_subject(data.table, data.table.codebook, {*asked, data.target}, None)
-        others = _fold_columns(data) - {subject and subject.column}
+        others = _fold_columns(data) - {*(subject.columns if subject else ())}
         training = prepare(data.drop(others), replace(recipe, subject=subject))
         weights = data.weights()
         labels = np.concatenate([training.classes.encode(data.roles.labels(p)) for p in data.parts])

@@ -22,6 +22,7 @@ class SampleSize(NamedTuple):
     shrinkage: int
     optimism: int
     overall_risk: int
+    is_effective: bool = False  # whether weights or repeats make the rows count for fewer
 
     @classmethod
     def of(
@@ -73,9 +74,11 @@ class SampleSize(NamedTuple):
             "but it has {rows} rows, and needs {needed} to estimate the overall risk.",
             **fields,
         )
+        verdict = enough if self.enough else imprecise
         if self.rows < max(self.shrinkage, self.optimism):
-            return too_small
-        return enough if self.enough else imprecise
+            verdict = too_small
+        remark = say("Rows and events are counted here as the independent ones that they equal.")
+        return f"{verdict} {remark}" if self.is_effective else verdict
 
     def section(self) -> Section:
         criteria = {

@@ -327,6 +327,7 @@ def _sample_size(
     """Sampling weights count by Kish's effective number of rows."""
     rows = round(outcomes.weights.sum() ** 2 / outcomes.squares.sum())
     events = round(rows * outcomes.mean(outcomes.is_event))
-    return (
-        SampleSize.of(rows, events, parameters, apparent, corrected) if 0 < events < rows else None
-    )
+    if not 0 < events < rows:
+        return None
+    found = SampleSize.of(rows, events, parameters, apparent, corrected)
+    return found._replace(is_effective=rows != round(outcomes.count()))

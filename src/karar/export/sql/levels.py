@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from sqlglot import exp
 
-from karar.columns.labels import fold_case, label_text
+from karar.columns.labels import INVISIBLE, fold_case, label_text
 from karar.columns.matching import Matcher, number_in
 from karar.encoding.columns import Category
-from karar.export.spellings import INVISIBLE, ignores_case, trained_spellings
+from karar.export.spellings import ignores_case, trained_spellings
 from karar.export.sql.arithmetic import Sql, among, call, either, equal, is_null, joined
 from karar.export.sql.dialects import SqlDialect
 from karar.export.sql.plan import Plan, Stage

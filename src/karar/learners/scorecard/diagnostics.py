@@ -1,6 +1,7 @@
 """The tables that a validator asks for: screening, coefficients, grades and shifts."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -133,9 +134,7 @@ def code_weights(blueprint: Blueprint, data: Dataset) -> Floats:
 
 
 def _code_weights(blueprint: Blueprint, roles: Roles, block: Block, part: Part) -> Floats:
-    slots = block.codes + blueprint.code_starts[:-1].astype(int)
-    weights = np.repeat(roles.all_weights(part), slots.shape[1])
-    return np.bincount(slots.ravel(), weights, blueprint.code_starts[-1])
+    return blueprint.code_weights(replace(block, weights=roles.all_weights(part)))
 
 
 def bin_shares(blueprint: Blueprint, found: Characteristic, weights: Floats | None) -> Floats:

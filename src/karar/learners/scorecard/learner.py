@@ -27,6 +27,7 @@ from karar.learners.settings import ScorecardSettings
 from karar.learners.traits import MAX_COVARIANCE_TERMS, Task, Traits
 from karar.messages import KararError, Note, announce, note, recording, say
 from karar.messages.document import Prose, Section
+from karar.messages.encoding import UnlabelledRows
 from karar.messages.evaluation import CUT_OFF_NOTES, CutOffByPoints, ScorecardLeftOut, check_share
 from karar.messages.explain import EventIsMajority
 from karar.messages.options import (
@@ -198,7 +199,15 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
             narrowed, card, screened = settled._developed(data, training)
             record = self._record(narrowed, card, notes)
             baseline = structs.replace(record.baseline, screened=screened)
-            self.record_ = structs.replace(record, baseline=baseline)
+            record = structs.replace(record, baseline=baseline)
+            if card.inference is not None:  # The rows without an outcome were not left out.
+                notes[:] = [n for n in notes if not isinstance(n, UnlabelledRows)]
+                record = structs.replace(
+                    record,
+                    notes=[n for n in record.notes if not isinstance(n, UnlabelledRows)],
+                    cohort=structs.replace(narrowed.cohort, infers_outcomes=True),
+                )
+            self.record_ = record
         announce(notes)
         return self
 

@@ -55,6 +55,7 @@ def card_remarks(record: Record[Card]) -> Prose:
                 "referred. Its score counts the column's lowest points."
             )
         )
+    remarks += inferred_remark(record)
     if record.weight_kind == "sampling":
         remarks.append(say("Rows and event rates are weighted, with weights that average 1."))
     elif small := _small_bins(record):
@@ -67,6 +68,12 @@ def card_remarks(record: Record[Card]) -> Prose:
             )
         )
     return Prose("", remarks)
+
+
+def inferred_remark(record: Record[Card]) -> list[str]:
+    if record.model.inference is None:
+        return []
+    return [say("Rows and event rates include the refused, with their inferred outcomes.")]
 
 
 def _small_bins(record: Record[Card]) -> list[str]:
@@ -97,12 +104,12 @@ def coefficient_grid(record: Record[Card]) -> Grid:
         "The bins and the columns were chosen on these rows, so the errors are too small, and no "
         "p-value would be valid. Judge the card on other rows."
     )
-    return Grid(
-        say("Information value (event: {event!r})", event=event_name(record)),
-        [say("Column"), say("IV"), say("Coefficient"), say("SE"), say("VIF")],
-        rows,
-        footnotes=[caveat] if record.model.screening else [],
-    )
+    header = [say("Column"), say("IV"), say("Coefficient"), say("SE"), say("VIF")]
+    if record.model.inference is not None:
+        header, *rows = ([*row[:3], row[4]] for row in (header, *rows))
+        caveat = say("Inferred outcomes are no evidence, so there are no standard errors.")
+    title = say("Information value (event: {event!r})", event=event_name(record))
+    return Grid(title, header, rows, footnotes=[caveat] if record.model.screening else [])
 
 
 def screening_grid(screening: Screening, table: pl.DataFrame) -> Grid:

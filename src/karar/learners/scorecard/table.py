@@ -196,6 +196,7 @@ def _printed(table: pl.DataFrame, wrapped: bool) -> Iterator[list[str]]:
 
 def _printed_bin(line: dict[str, Any], wrapped: bool) -> list[list[str]]:
     specs = {"points": "d", "rows": "", "event_rate": ".1%", "woe": "+.3f"}
+    line = line | {"rows": line["rows"] and round(line["rows"], 6)}  # a sum of inferred shares
     figures = ["" if line[k] is None else number(line[k], spec) for k, spec in specs.items()]
     first, *others = _wrapped(line["bin"] or "") if wrapped else [line["bin"] or ""]
     return [[first, *figures], *([piece, *[""] * len(figures)] for piece in others)]

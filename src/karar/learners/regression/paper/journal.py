@@ -152,6 +152,8 @@ def _key(table: pl.DataFrame, analysis: FitAccount, has_brant: bool) -> Iterator
     else:
         yield say("Adjusted ratios come from one model with all the variables shown.")
     yield sample_statement(analysis)
+    if analysis.incomplete and not analysis.record.model.imputation:
+        yield say("The crude ratios of the adjusted model's variables are of the same cases.")
     if analysis.p_remove is not None:
         yield selection_caveat()
     if analysis.matched_sets:

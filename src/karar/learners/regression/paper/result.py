@@ -110,7 +110,10 @@ class OddsRatios(Summarised):
 
     def _sections(self, title: str) -> list[Section]:
         label = self.analysis.blueprint.label
-        pictures = [Picture(say("Forest plot"), Plot.ODDS_RATIOS, (self,), wide=True)]
+        caption = say(
+            "Forest plot of the adjusted ratios for {outcome}", outcome=self.analysis.outcome
+        )
+        pictures = [Picture(caption, Plot.ODDS_RATIOS, (self,), wide=True)]
         for column in self.curves:
             name = say("Odds ratio across {column}", column=label(column))
             pictures.append(Picture(name, Plot.ODDS_RATIO_CURVE, (self, column)))

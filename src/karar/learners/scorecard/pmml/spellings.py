@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from karar.columns.labels import label_text
+from karar.columns.labels import INVISIBLE, label_text
 from karar.columns.matching import Matcher, number_in
 from karar.encoding.columns import Category
-from karar.export.spellings import INVISIBLE, ignores_case, trained_spellings
+from karar.export.spellings import ignores_case, trained_spellings
 from karar.learners.scorecard.pmml.elements import Test, apply, element, field
 from karar.messages import Note
 

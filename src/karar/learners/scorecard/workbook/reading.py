@@ -16,7 +16,8 @@ from karar.learners.scorecard.settings import MAX_CUTS
 from karar.learners.scorecard.workbook import words
 from karar.learners.scorecard.workbook.cells import BinsCell, Sheet, sheets_of
 from karar.learners.scorecard.workbook.writing import check_workbook_name
-from karar.messages import KararError, say
+from karar.messages import KararError, note, say
+from karar.messages.scorecard import ListedColumnAbsent
 from karar.models.scorecard.joins import joined_codes
 from karar.options.vocabulary import Trend
 from karar.passes.source import Table
@@ -79,6 +80,8 @@ def read_choices(path: PathLike, columns: Iterable[str]) -> dict[str, ScreeningR
             raise name.error(say("the table has no column {column!r}.", column=name.text))
         if column in choices:
             raise name.error(say("{value!r} is listed twice.", value=name.text))
+        if column is None and used is None:
+            note(ListedColumnAbsent(column=name.text))
         if column is not None:
             choices[column] = ScreeningRow(
                 name, used, direction, trend, is_fixed, _listed(sheet) if sheet else None
