@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 MYSQL ?= $(VENV)/mysql
 
-.PHONY: demo test test-app test-pmml test-engines windows test-windows test-wine lint benchmark simulate
+.PHONY: app demo test test-app test-pmml test-engines windows test-windows test-wine lint benchmark simulate
+
+app: $(VENV)/.karar
+	$(BIN)/karar app
 
 demo: $(VENV)/.karar
 	mkdir -p build

@@ -1,10 +1,11 @@
 """Measure the size of karar's tests and the coverage of its intervals.
 
-Unless its trials are given, a run writes its rows in docs/guarantees.md. The exit
-status is 1 if a figure fails.
+Unless its trials are given, a run writes its rows in results.csv, and their worst figures in
+docs/guarantees.md. The exit status is 1 if a figure fails.
 """
 
 import argparse
+import csv
 import math
 import os
 import re
@@ -14,6 +15,7 @@ import warnings
 import zlib
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +29,8 @@ from trial import SETTINGS
 import karar
 
 PAGE = Path(__file__).parents[1] / "docs" / "guarantees.md"
+RESULTS = Path(__file__).with_name("results.csv")
+HEADER = ["Family", "Setting", "Figure", "Size", "Coverage", "Withheld", "Trials"]
 MARK = "<!-- simulations/run.py writes all that follows. -->"
 MOST_WRONG = {"size": 0.075, "coverage": 0.08}
 SEED, BATCH = 1, 25
@@ -64,7 +68,7 @@ class Tally(NamedTuple):
     def cells(self):
         share = self.wrong if self.kind == "size" else 1 - self.wrong
         shown = f"{share:.1%} ± {100 * self.error:.1f}" if self.given else "no figure"
-        shown = f"**{shown}, fails**" if self.fails else shown
+        shown = f"{shown}, fails" if self.fails else shown
         withheld = f"{1 - self.given / self.trials:.1%}" if self.given < self.trials else ""
         pair = [shown, ""] if self.kind == "size" else ["", shown]
         return [*pair, withheld, f"{self.trials:,}"]
@@ -100,26 +104,29 @@ def measured(pool, position, trials, rounds):
 
 
 def published():
-    """The page's rows, by family and setting."""
+    """The rows of results.csv, by family and setting."""
     rows = defaultdict(list)
-    for table in PAGE.read_text("utf-8").partition(MARK)[2].split("\n### ")[1:]:
-        family, _, _, _, *lines = table.strip().split("\n")
-        for line in lines:
-            rows[family, line.split(" | ")[0][2:]].append(line)
+    with RESULTS.open(encoding="utf-8", newline="") as file:
+        for row in [*csv.reader(file)][1:]:
+            rows[row[0], row[1]].append(row)
     return rows
 
 
-def page_of(rows):
-    lines, family = [], None
+def publish(rows):
+    families = defaultdict(list)
     for setting in SETTINGS:
-        if family != (family := setting.family):
-            lines += ["", f"### {family}", ""]
-            lines += [
-                "| Setting | Figure | Size | Coverage | Withheld | Trials |",
-                "|---" * 6 + "|",
-            ]
-        lines += rows[family, setting.name]
-    return PAGE.read_text("utf-8").partition(MARK)[0] + "\n".join([MARK, *lines, ""])
+        families[setting.family] += rows[setting.family, setting.name]
+    with RESULTS.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([HEADER, *chain(*families.values())])
+    lines = ["| Family | Figures | Greatest size | Least coverage |", "|---" * 4 + "|"]
+    for family, own in families.items():
+        sizes, coverages = (
+            [float(row[k].partition("%")[0]) for row in own if "%" in row[k]] for k in (3, 4)
+        )
+        worst = (f"{pick(x)}%" if x else "" for pick, x in ((max, sizes), (min, coverages)))
+        lines.append(f"| {family} | {len(own)} | {' | '.join(worst)} |")
+    opening = PAGE.read_text("utf-8").partition(MARK)[0]
+    PAGE.write_text(opening + "\n".join([MARK, "", *lines, ""]), "utf-8")
 
 
 def main():
@@ -145,10 +152,10 @@ def main():
             failures += sum(tally.fails for tally in tallies.values()) + (not tallies)
             for figure, tally in tallies.items():
                 print(f"  {figure}: {'  '.join(filter(None, tally.cells()))}", flush=True)
-                cells = " | ".join([setting.name, figure, *tally.cells()])
-                rows[setting.family, setting.name].append(f"| {cells} |")
+                key = (setting.family, setting.name)
+                rows[key].append([*key, figure, *tally.cells()])
     if not arguments.trials:
-        PAGE.write_text(page_of(published() | rows), "utf-8")
+        publish(published() | rows)
     print(f"Figures that fail: {failures}")
     return int(failures > 0)
 

@@ -1,6 +1,19 @@
 """Keeps the Turkish catalogue in step with the templates in the source.
 
-`python tests/catalogue.py` adds new templates, drops unused ones and lists what needs translating.
+The catalogue is `src/karar/messages/locale/tr.po`, which is compiled on first use. Its templates
+are the literal arguments of `say`, `say_count`, `phrase`, `counted` and `KararError`, and the
+commands' help. After adding or rewording one:
+
+1. Run `python tests/catalogue.py`. It adds new templates, drops unused ones, and lists those that
+   are missing or fuzzy (guessed from a similar one).
+2. Translate them, and delete each `#, fuzzy` line.
+3. Run `pytest tests/turkish`. It fails on a missing, fuzzy or unused translation, on changed
+   fields, formats or option names, and on a template that is not a literal.
+
+A suffix must harmonise with the word before it, which for a field is unknown. Put the suffix on a
+noun after the field: `{column!r} sütununda`, `{row:d} numaralı satırda`, `{label!r} sınıfının`.
+
+In code, give `say` a whole sentence, and format numbers through its fields or `wording.number`.
 """
 
 import ast

@@ -1,6 +1,11 @@
 """Save a model of each kind with its predictions, for later releases to load.
 
-Run this once for each new version of the file format. Released versions' folders never change.
+The format is the stored names of the fields of `Record`, of each `Model` and of each `Note`, which
+`saved_models/format.json` lists. To change it:
+
+1. Raise `VERSION` in `export/model_file.py`.
+2. Give a new field a default, or migrate older files in `export/migration.py`, as they are read.
+3. Run this script. Released versions' folders never change.
 """
 
 import json

@@ -46,7 +46,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_api_page_is_what_the_docstrings_say():
-    """If this fails, run docs/reference/build_api.py."""
-    builder = runpy.run_path(str(ROOT / "docs/reference/build_api.py"))
-    assert builder["PAGE"].read_text("utf-8") == builder["page"]()
+def test_the_reference_is_what_the_code_says():
+    """If this fails, run docs/reference/build.py."""
+    for path, page in runpy.run_path(str(ROOT / "docs/reference/build.py"))["PAGES"].items():
+        assert path.read_text("utf-8") == page()

@@ -4,13 +4,13 @@
 
 A script is cut into steps by lines `# %% step`. A page has its script's name, and shows a step
 between `<!-- step: name -->` and `<!-- end -->`. Numbers after a step's name in the script choose
-which paragraphs of a long output are shown, from 1.
+which paragraphs of a long output are shown, from 1. A step of a `.study` script names analyses of
+the study of that name in `examples`, a line each.
 """
 
 import argparse
 import io
 import re
-import shlex
 import shutil
 import warnings
 from collections.abc import Iterator
@@ -24,14 +24,12 @@ from unittest.mock import patch
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from PIL import Image
-from typer.testing import CliRunner
 
 import karar
-from karar.cli.app import build_app
 from karar.messages.wording import LANGUAGES
 
 ROOT = Path(__file__).resolve().parents[2]
-SCRIPTS = sorted([*ROOT.glob("docs/*/scripts/*.py"), *ROOT.glob("docs/*/scripts/*.sh")])
+SCRIPTS = sorted([*ROOT.glob("docs/*/scripts/*.py"), *ROOT.glob("docs/*/scripts/*.study")])
 STEP = re.compile(r"<!-- step: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 WIDTH, DPI, COLOURS = 100, 100, 256
 
@@ -60,8 +58,8 @@ def run(script: Path, language: str) -> dict[str, Step]:
             if script.suffix == ".py":
                 kind, (output, figure) = "python", run_python(code, names)
             else:
-                code = in_language(code, language)
-                kind, output = "sh", run_commands(code)
+                kind, (code, output) = "toml", run_analyses(script.stem, code, names)
+                output = output if shown else ""
             block = f"```{kind}\n{code}\n```\n"
             if output := excerpt(output, shown):
                 block += f"\n```text\n{output}\n```\n"
@@ -91,20 +89,18 @@ def run_python(code: str, names: dict) -> tuple[str, Figure | None]:
     return "\n".join(fill(line, WIDTH) if len(line) > WIDTH else line for line in lines), figure
 
 
-def in_language(code: str, language: str) -> str:
-    if language == "en":
-        return code
-    return re.sub(r"(?<!\\)$", f" --lang {language}", code, flags=re.MULTILINE)
-
-
-def run_commands(code: str) -> str:
-    output = ""
-    for line in code.replace("\\\n", " ").splitlines():
-        result = CliRunner().invoke(build_app(), shlex.split(line)[1:], catch_exceptions=False)
-        if result.exit_code:
-            raise RuntimeError(f"{line}\n{result.stderr}")
-        output += result.stdout.replace("examples\\", "examples/")  # as Windows spells paths
-    return output
+def run_analyses(study: str, asked: str, names: dict) -> tuple[str, str]:
+    """Their lines in the study's file, and the first one's summary. `study` names its opening."""
+    path = Path("examples", f"{study}.toml")
+    if "results" not in names:
+        with warnings.catch_warnings(action="ignore", category=karar.Note):
+            names["results"] = karar.run(path)
+    text = re.sub(r"^#.*\n", "", path.read_text("utf-8"), flags=re.MULTILINE)
+    tables = re.split(r"\n(?=\[\[analysis)", text)
+    lines = dict(zip(["study", *names["results"]], tables, strict=True))
+    first, *_ = chosen = asked.splitlines()
+    summary = "" if first == "study" else str(names["results"][first].summary())
+    return "\n".join(lines[name] for name in chosen).strip(), summary
 
 
 def excerpt(output: str, shown: list[str]) -> str:

@@ -404,8 +404,9 @@ def test_a_pack_with_inferred_outcomes_says_so_throughout(cli, tmp_path):
     rows = pl.concat(table.with_columns(year=year, other=1) for year, table in years.items())
     rows.write_csv(file := tmp_path / "rows.csv")
     words = ["--target", "bad", "--model", "scorecard", "--reject-inference", "fuzzy"]
-    words += ["--reject-odds", 3, "--test-where", "year = 2024", "--exclude", "year,other"]
+    words += ["--reject-odds", 3, "--test-where", "year = 2024", "--exclude", "year"]
     words += ["--derive", "sort = if(kind = a, first, second)", "--exclude", "kind"]
+    words += ["--exclude", "other"]
     cli("fit", file, *words, "-o", tmp_path / "c.json", "--report", tmp_path / "pack.docx")
     text, lines = lines_of(tmp_path / "pack.docx")
     assert "also fitted on 1,500 refused applicants" in text and "tested on 3,000" in text
