@@ -303,3 +303,9 @@ def test_subjects_that_several_centres_see_stay_one():
     wandering = wandering.with_columns(y=pl.col("y").shuffle(0), x=random.normal(size=480))
     for table in (read_by_all, wandering):
         assert karar.Logistic().fit(table, "y").fitted.cohort.subjects == 160
+
+
+def test_a_class_of_one_subject_cannot_be_cross_validated():
+    table = copied(people(0).with_columns(y=pl.col("patient_id") == 5000), 3)
+    with pytest.raises(karar.KararError, match="One fold holds every row of a class"):
+        karar.compare(table, "y", models=["lda"])

@@ -272,3 +272,12 @@ def test_labelled_codes_still_count_as_their_numbers(tmp_path):
     assert table["twice", "high", "worst"].rows() == [(2 * g, g >= 2, g > 2) for g in grades]
     model = karar.Logistic(features=["g"]).fit(table, "y")
     assert model.coefficients()["term"].to_list()[1:] == ["g[fair]", "g[bad]"]
+
+
+def test_merged_labels_have_no_numbers_to_offer():
+    book = {"sex": {"recode": {1: "any", 2: "any"}}, "twice": {"formula": "2 * sex"}}
+    with pytest.raises(karar.KararError, match="cannot be computed with") as raised:
+        karar.Logistic(codebook=book).fit(
+            pl.DataFrame({"sex": [1, 2] * 9, "y": [0, 1, 1] * 6}), "y"
+        )
+    assert not getattr(raised.value, "choices", [])

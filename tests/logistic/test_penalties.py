@@ -149,3 +149,9 @@ def test_a_wide_lasso_meets_the_conditions_of_its_optimum(classes):
     used = model.coef_.any(axis=0)
     assert 0 < used.sum() < 100
     assert pulls.max(axis=0)[used] == approx(0.06, abs=1e-7) and pulls.max() < 0.06 + 1e-7
+
+
+def test_coef_is_withheld_only_where_a_selector_could_misread_it(german):
+    by_name = karar.Logistic().fit(german, "risk")
+    assert by_name.coef_.shape == (1, len(by_name.terms_))
+    assert not hasattr(karar.Logistic().fit(german.drop("risk"), german["risk"]), "coef_")

@@ -12,7 +12,7 @@ from scipy.special import expit, log_softmax
 from scipy.stats import chi2
 
 import karar
-from karar.messages.logistic import MixedSeparation, QuadratureUsed, ThinLevels
+from karar.messages.logistic import DidNotConverge, MixedSeparation, QuadratureUsed, ThinLevels
 
 pytestmark = pytest.mark.filterwarnings("ignore::karar.messages.Note")
 
@@ -233,3 +233,14 @@ def test_a_pair_of_levels_without_rows_beside_a_random_intercept():
     model = karar.Logistic([karar.interaction("a", "b")], codebook=book).fit(table, y)
     assert model.fitted.blueprint.random_intercepts == ["town"]
     assert model.coefficients().height == 3
+
+
+def test_thin_levels_stay_plain_where_their_variance_has_no_estimate(monkeypatch):
+    def diverge(*_):
+        raise DidNotConverge
+
+    monkeypatch.setattr("karar.models.logistic.solvers.mixed.MixedObjective.solved", diverge)
+    table = postcodes()
+    model, plain = (karar.Logistic(thin_levels=how).fit(table, "y") for how in ("auto", "plain"))
+    assert model.thin_levels == "auto" and model.coefficients().equals(plain.coefficients())
+    assert not any(isinstance(note, ThinLevels) for note in model.notes_)

@@ -54,7 +54,7 @@ def compiled_variable(
         return program(value.as_number), Meaning("truth", TRUTHS)
     if isinstance(value, Coding):
         return program(value.position), Meaning(
-            "text", list(value.levels), value.ordered, codes=dict(value.codes)
+            "text", list(value.levels), value.ordered, is_computed=True, codes=dict(value.codes)
         )
     if value.is_date:
         return program(value.x.to("floor")), Meaning("date")

@@ -51,6 +51,7 @@ class Coding:
     ordered: bool = False
     name: str = ""
     codes: Mapping[str, str] = field(default_factory=dict)
+    is_computed: bool = True
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -105,7 +106,9 @@ class Values:
     def variable(self, name: str, meaning: Meaning | None = None) -> Amount | Coding:
         meaning, cell = meaning or self.scope.meaning(name), self.builder.cell(name)
         if meaning.kind in ("text", "truth"):
-            return Coding(cell, meaning.levels, meaning.ordered, name, meaning.codes)
+            return Coding(
+                cell, meaning.levels, meaning.ordered, name, meaning.codes, meaning.is_computed
+            )
         x, codes = cell, meaning.special
         if codes:
             x = self.builder.unless(cell.among(codes), cell, Fault("code", name))
@@ -138,7 +141,9 @@ class Values:
         if isinstance(value, Amount):
             return value
         if value.numbers is None:
-            raise NotQuantities(column=value.name, levels=list(value.levels))
+            raise NotQuantities(
+                column=value.name, levels=list(value.levels), is_computed=value.is_computed
+            )
         return Amount(value.looked_up(value.numbers), is_computed=False, name=value.name)
 
     def quantity(self, value: Value) -> Expression:

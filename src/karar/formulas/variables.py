@@ -15,7 +15,7 @@ class Meaning(Struct, frozen=True, omit_defaults=True):
     levels: list[str] = []
     ordered: bool = False
     special: list[float] = []
-    is_computed: bool = False  # so that its last digits are not exact
+    is_computed: bool = False  # so a number's last digits are not exact, and no file has its codes
     codes: dict[str, str] = {}  # the values that a recode gave a level each, which still name it
 
 

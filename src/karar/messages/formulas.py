@@ -75,6 +75,7 @@ class NoSuchLevel(KararError):
 class NotQuantities(Question, KararError):
     column: str
     levels: list[str]
+    is_computed: bool
     text = phrase(
         "{column!r} holds labels, such as {levels!r}, which cannot be computed with. Recode them "
         "to numbers, or use an SPSS or Stata variable's own codes."
@@ -82,7 +83,7 @@ class NotQuantities(Question, KararError):
 
     @property
     def choices(self) -> list[Choice]:
-        return kinds([self.column], None, "number") if self.column else []
+        return [] if self.is_computed else kinds([self.column], None, "number")
 
 
 class NotComputed(Note, key="not-computed"):

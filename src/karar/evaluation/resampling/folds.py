@@ -63,6 +63,11 @@ class Splitter:
         }
         for train, test in schemes[self.scheme](weights):
             test = test * self.study.labelled
+            if self.scheme == "groups" and self._classes_in(train) < 2:
+                raise KararError(
+                    "One fold holds every row of a class, since a subject's rows or equal rows "
+                    "stay together. Cross-validation needs more independent cases of that class."
+                )
             if not (self._classes_in(train) > 1 and test.any()):
                 raise said.TooFewForFolds(folds=self.folds)
             yield Resample(train, test)

@@ -291,7 +291,7 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
         """With the design that the fit found."""
         blueprint, recipe = self.fitted.blueprint, self.full_recipe()
         if recipe.random_intercepts == "thin" and not blueprint.random_intercepts:
-            recipe = replace(recipe, random_intercepts="asked")  # An older file has plain terms.
+            recipe = replace(recipe, random_intercepts="asked")  # as the fit had them
         recipe = matched_on(recipe, blueprint.strata)
         return narrowed(recipe, columns, data.given_names)
 
@@ -355,13 +355,14 @@ class LinearClassifier(RegressionSettings, Classifier[R]):
 
     @property
     def coef_(self) -> Floats:
-        """`term_coef_`, but only where each column of X has exactly one term, in their order."""
-        # scikit-learn's selectors take entry j for column j unchecked, and turn to
+        """`term_coef_`. If y was an array, only where each column of X has one term, in order."""
+        # scikit-learn's selectors pass an array, take entry j for column j unchecked, and turn to
         # `feature_importances_` only where there is no `coef_`.
-        blueprint = self.fitted.blueprint
+        blueprint, columns = self.fitted.blueprint, self.fitted.blueprint.table_columns
         read = [term.columns for term in design_terms(blueprint)[1:]]
-        is_sparse = isinstance(blueprint.inputs[0], Sparse)
-        if not is_sparse and read != [(name,) for name in blueprint.table_columns]:
+        is_by_column = isinstance(blueprint.inputs[0], Sparse) or read == [(n,) for n in columns]
+        may_be_misread = self.target.name is None or len(read) == len(columns)
+        if may_be_misread and not is_by_column:
             raise AttributeError(
                 say(
                     "coef_ has one slope for each column, but this model's terms are not simply "

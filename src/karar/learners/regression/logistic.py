@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,7 +16,12 @@ from karar.learners.regression.refitting import matched_on
 from karar.learners.settings import LogisticSettings
 from karar.learners.traits import Task, Traits
 from karar.messages import KararError, announce, note, recording, say
-from karar.messages.logistic import MatchedSetsFound, NeedsPlainTerms, NeedsTwoClasses
+from karar.messages.logistic import (
+    DidNotConverge,
+    MatchedSetsFound,
+    NeedsPlainTerms,
+    NeedsTwoClasses,
+)
 from karar.messages.options import DoesNotApply
 from karar.messages.progress import activity
 from karar.messages.wording import option
@@ -112,6 +118,18 @@ class Logistic(LogisticSettings, LinearClassifier[Regression]):
         by_default = self.thin_levels == "auto" and not self.settings.bar_to_random_intercepts
         recipe = replace(super().recipe(), random_intercepts="thin" if by_default else "asked")
         return matched_on(recipe, self.strata)
+
+    def fit_dataset(self, data: Dataset) -> Self:
+        """Levels that settle the outcome, beside the other columns, have no finite variance."""
+        try:
+            return super().fit_dataset(data)
+        except DidNotConverge:
+            if self.recipe().random_intercepts != "thin":
+                raise
+        plain = copy(self)
+        plain.thin_levels = "plain"
+        self.record_ = plain.fit_dataset(data).fitted
+        return self
 
     def _chosen_training(self, data: Dataset, recipe: Recipe) -> Training:
         """A term for each matched set would square the odds ratio of pairs."""

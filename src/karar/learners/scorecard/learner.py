@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -43,10 +43,10 @@ from karar.messages.wording import current_language
 from karar.models.inference import inference_wanted
 from karar.models.scorecard.binning import Binning
 from karar.models.scorecard.card import Card
-from karar.models.scorecard.fit import edited_columns, fit_card, graded, on_known_outcomes
+from karar.models.scorecard.fit import edited_columns, fit_card, graded
 from karar.models.scorecard.levels import with_listed_levels
 from karar.models.scorecard.merging import CELLS
-from karar.models.scorecard.rejects import augmented, with_and_without
+from karar.models.scorecard.rejects import fitted_with_rejects
 from karar.models.scorecard.scale import Scale
 from karar.models.scorecard.selection import Selection
 from karar.numerics.threads import serial_blas
@@ -257,31 +257,13 @@ class Scorecard(ScorecardSettings, Classifier[Card]):
         if self.reject_inference is None:
             narrowed, card = fit(training)
         else:
-            narrowed, card = self._with_rejects(training, fit, self.reject_inference)
+            narrowed, card = fitted_with_rejects(
+                training, fit, self.reject_inference, float(self.reject_odds)
+            )
         card = card if self.grades is None else graded(narrowed, card, self.grades)
         if card.screening is None or not inference_wanted():
             return narrowed, card, None
         return narrowed, card, screened_spread(training, card.screening)
-
-    def _with_rejects(
-        self,
-        training: Training,
-        fit: Callable[[Training], tuple[Training, Card]],
-        method: RejectMethod,
-    ) -> tuple[Training, Card]:
-        refused = training.left_out.refused(training.blueprint, 2) if training.left_out else None
-        if refused is None or not refused.total(len):
-            raise KararError(
-                "Reject inference needs the refused applicants, as rows whose outcome is empty."
-            )
-        with recording():
-            first = fit(training)
-        everyone = augmented(training, refused, *first, method, float(self.reject_odds))
-        narrowed, card = fit(everyone)
-        known, card = on_known_outcomes(training, narrowed.blueprint, card)
-        cards = [first, (known, card)]
-        inference = with_and_without(method, float(self.reject_odds), everyone, refused, cards)
-        return known, structs.replace(card, inference=inference)
 
     def _selection(self, training: Training, binning: Binning) -> Selection:
         blueprint = training.blueprint

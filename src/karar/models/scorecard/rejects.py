@@ -1,16 +1,19 @@
 """Reject inference: outcomes for the refused applicants, from a card of the accepted ones."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 from scipy.special import expit, logit
 
 from karar.encoding.block import Block
 from karar.encoding.blueprint import Blueprint
+from karar.messages import KararError, recording
 from karar.models.scorecard.binning import by_event, cases_of
 from karar.models.scorecard.card import Card, RejectInference
-from karar.models.scorecard.fit import card_columns_of, score_counts
+from karar.models.scorecard.fit import card_columns_of, on_known_outcomes, score_counts
 from karar.models.scorecard.grades import Grades, ScoreCounts
 from karar.numerics.arrays import Floats, Ints
 from karar.options.vocabulary import RejectMethod
@@ -21,7 +24,28 @@ PARCELS = 10
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over 0 to 1, so a parcel gets its share.
 
 
-def augmented(
+def fitted_with_rejects(
+    training: Training,
+    fit: Callable[[Training], tuple[Training, Card]],
+    method: RejectMethod,
+    odds: float,
+) -> tuple[Training, Card]:
+    """A card of all applicants, beside the rows that have outcomes."""
+    refused = training.left_out.refused(training.blueprint, 2) if training.left_out else None
+    if refused is None or not refused.total(len):
+        raise KararError(
+            "Reject inference needs the refused applicants, as rows whose outcome is empty."
+        )
+    with recording():
+        first = fit(training)
+    everyone = _augmented(training, refused, *first, method, odds)
+    narrowed, card = fit(everyone)
+    known, card = on_known_outcomes(training, narrowed.blueprint, card)
+    inference = _with_and_without(method, odds, everyone, refused, [first, (known, card)])
+    return known, structs.replace(card, inference=inference)
+
+
+def _augmented(
     training: Training,
     refused: Rows,
     known: Training,
@@ -50,7 +74,7 @@ def augmented(
     return training.on(Chained([training.rows, *copies]))
 
 
-def with_and_without(
+def _with_and_without(
     method: RejectMethod,
     odds: float,
     augmented: Training,
