@@ -22,6 +22,7 @@ from karar.passes.source import Rows
 MAX_INFORMATION_CELLS = 10_000_000
 # A direction of which the other clusters hold less than this share is known from one alone.
 ALONE = 1e-5
+SPARSE = 0.04  # the share of non-zero cells under which a sparse product is the quicker
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,12 @@ class RowTerms:
     def _gradients(self, chunk: Block, label: int | None = None) -> Floats:
         if label is not None:
             chunk = replace(chunk, labels=np.full(len(chunk), label))
-        return self.likelihood.row_gradients(self.beta, chunk) @ self.basis
+        gradients = self.likelihood.row_gradients(self.beta, chunk)
+        if np.count_nonzero(gradients[:1]) > SPARSE * gradients.shape[1]:
+            return gradients @ self.basis
+        rows, slots = np.nonzero(gradients != 0)  # A row has few of a category's many levels.
+        cells = (gradients[rows, slots], (rows, slots))
+        return sparse.csr_array(cells, gradients.shape) @ self.basis
 
     def _factors(self, chunk: Block) -> Floats:
         """Rows × classes × θ, whose squares add up to a row's information, Σₖ w pₖ gₖ gₖᵀ."""
@@ -96,8 +102,12 @@ class RowTerms:
         for chunk in self._chunks(block):
             assert chunk.clusters is not None
             own = scores.sums[scores.clusters.searchsorted(chunk.clusters)]
-            squares = np.square(np.einsum("ikp,ip->ik", self._factors(chunk), own))
-            pieces.append(ByCluster.of(chunk.clusters, squares.sum(axis=1, keepdims=True)))
+            shares = self.likelihood.proba(self.beta, chunk) * chunk.weights
+            squares = sum(
+                p * np.einsum("ip,ip->i", self._gradients(chunk, k), own) ** 2
+                for k, p in enumerate(shares)
+            )
+            pieces.append(ByCluster.of(chunk.clusters, np.reshape(squares, (-1, 1))))
         return pieces
 
 
