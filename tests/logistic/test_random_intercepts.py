@@ -244,3 +244,15 @@ def test_thin_levels_stay_plain_where_their_variance_has_no_estimate(monkeypatch
     model, plain = (karar.Logistic(thin_levels=how).fit(table, "y") for how in ("auto", "plain"))
     assert model.thin_levels == "auto" and model.coefficients().equals(plain.coefficients())
     assert not any(isinstance(note, ThinLevels) for note in model.notes_)
+
+
+def test_thin_levels_stay_plain_where_laplace_overstates_their_variance():
+    """Crossed, with a row or two in each level, it finds SDs of 20 or more where the truth is 2."""
+    random = np.random.default_rng(0)
+    a, b, x = random.integers(0, 450, 600), random.integers(0, 50, 600), random.normal(size=600)
+    y = random.random(600) < expit(-4 + x + random.normal(0, 2, 450)[a])
+    table = pl.DataFrame({"a": a, "b": b, "x": x, "y": y})
+    book = {"a": {"kind": "category"}, "b": {"kind": "category"}}
+    asked = karar.Logistic([karar.random_intercept("a"), karar.random_intercept("b")])
+    assert deviations(asked.fit(table, "y"))["a"] > 10
+    assert deviations(karar.Logistic(codebook=book).fit(table, "y")) == {}

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -18,9 +19,11 @@ from karar.learners.traits import Task, Traits
 from karar.messages import KararError, announce, note, recording, say
 from karar.messages.logistic import (
     DidNotConverge,
+    LargeRandomIntercept,
     MatchedSetsFound,
     NeedsPlainTerms,
     NeedsTwoClasses,
+    ThinLevels,
 )
 from karar.messages.options import DoesNotApply
 from karar.messages.progress import activity
@@ -120,12 +123,19 @@ class Logistic(LogisticSettings, LinearClassifier[Regression]):
         return matched_on(recipe, self.strata)
 
     def fit_dataset(self, data: Dataset) -> Self:
-        """Levels that settle the outcome, beside the other columns, have no finite variance."""
-        try:
+        """Thin levels stay plain where their variance has no estimate that can be trusted.
+
+        It is infinite if they settle the outcome, and Laplace's approximation can put it far too
+        high where no quadrature checks it.
+        """
+        if self.recipe().random_intercepts != "thin":
             return super().fit_dataset(data)
-        except DidNotConverge:
-            if self.recipe().random_intercepts != "thin":
-                raise
+        with suppress(DidNotConverge):
+            with recording() as notes:
+                super().fit_dataset(data)
+            if not {ThinLevels, LargeRandomIntercept} <= {*map(type, notes)}:
+                announce(notes)
+                return self
         plain = copy(self)
         plain.thin_levels = "plain"
         self.record_ = plain.fit_dataset(data).fitted
