@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import karar
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")])
 COURSE_STEP = r"<!-- step: .*?<!-- end -->"  # test_course.py runs these
@@ -21,6 +23,13 @@ def blocks(page):
 
 def name_of(page):
     return page.relative_to(ROOT).as_posix()
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """An example may set the language for good."""
+    with karar.language("en"):
+        yield
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
