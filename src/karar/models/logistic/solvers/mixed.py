@@ -98,7 +98,8 @@ class MixedObjective:
         basis = self.problem.design.contrasts @ self.problem.coordinates.to_terms
         if self._likelihood.scores == 1:
             return basis
-        return sparse.kron(np.linalg.inv(self._loadings[self._likelihood.others]), basis, "csr")
+        unmixing = sparse.csr_array(np.linalg.inv(self._loadings[self._likelihood.others]))
+        return sparse.kron(unmixing, basis, "csr")
 
     @property
     def _can_integrate(self) -> bool:
