@@ -136,7 +136,7 @@ print(karar.NaiveBayes().fit([[0.0], [2], [4], [6]], [0, 0, 1, 1]).predict_proba
     assert result.stdout == "[[0.5 0.5]]\n", result.stderr
 
 
-def test_registers_of_the_width_that_this_processor_lacks():
+def test_registers_of_the_width_that_this_processor_lacks(tmp_path):
     """LLVM maps any lanes onto any processor, so only karar is told of AVX-512."""
     code = """
 import sys
@@ -151,7 +151,8 @@ models = karar.Logistic(), karar.NaiveBayes(), karar.QDA()
 print([LANES, *(m.fit(X[:, :17], y).predict_proba(X[:, :17])[:, 1].tolist() for m in models)])
 """
     command = [sys.executable, "-c", code, "+avx512f" if LANES == 4 else ""]
-    printed = subprocess.check_output(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"})
+    other_processor = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output(command, env=os.environ | other_processor)
     lanes, *found = json.loads(printed)
     X, y = load_breast_cancer(return_X_y=True)
     models = karar.Logistic(), karar.NaiveBayes(), karar.QDA()

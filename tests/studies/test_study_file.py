@@ -1,6 +1,7 @@
 """What a study may say, and where it may write."""
 
 import json
+import os
 import shutil
 import warnings
 from pathlib import Path
@@ -15,6 +16,7 @@ from karar.analyses.kinds.fit import FitModel
 FIT = 'name = "sex"\nkind = "fit"\ntarget = "sex"\nfeatures = ["bill_depth_mm", "body_mass_g"]'
 DESCRIBE = 'kind = "describe"'
 SQL = 'kind = "sql"\nmodel = "sex"\ntable = "t"\n'
+needs_links = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's symbolic links")
 
 
 def test_a_study_of_version_1_runs(folder, penguins):
@@ -112,7 +114,7 @@ def test_a_study_as_notepad_saves_it(study, folder):
         ("../out.sql", "inside its own folder"),
         ("~/out.sql", "inside its own folder"),
         ("/dev/stdout", "inside its own folder"),
-        ("link/out.sql", "inside its own folder"),
+        pytest.param("link/out.sql", "inside its own folder", marks=needs_links),
         (".hidden.sql", "no hidden file"),
         ("start.bat", "Its outputs end in"),
         ("study.toml", "Its outputs end in"),
@@ -120,7 +122,8 @@ def test_a_study_as_notepad_saves_it(study, folder):
     ],
 )
 def test_a_study_writes_only_harmless_files_in_its_folder(cli, study, folder, output, message):
-    (folder / "link").symlink_to(folder.parent, target_is_directory=True)
+    if output.startswith("link/"):
+        (folder / "link").symlink_to(folder.parent, target_is_directory=True)
     path = study(FIT, SQL + f'output = "{output}"')
     before = {file: file.read_bytes() for file in folder.iterdir() if file.is_file()}
     run = cli("run", path)
