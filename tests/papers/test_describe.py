@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx
+from scipy.stats import kruskal
 
 import karar
 from karar.columns.level_order import natural_order
@@ -142,6 +143,20 @@ def test_levels_take_their_natural_order(levels):
 )
 def test_other_levels_are_given_no_order(levels):
     assert natural_order(levels) is None
+
+
+def test_doses_are_groups_but_a_measurement_is_not():
+    dose = np.tile([10, 0.5, 2], 20)
+    length = np.log(dose) + np.random.default_rng(0).normal(size=60)
+    data = pl.DataFrame({"dose": dose, "length": length})
+    result = karar.describe(data, "dose")
+    assert list(result.results()["groups"].items()) == [("0.5", 20), ("2", 20), ("10", 20)]
+    expected = kruskal(*(length[dose == given] for given in (0.5, 2, 10))).pvalue
+    assert result.table["p_value"][0] == approx(expected)
+    with pytest.raises(karar.KararError, match="continuous"):
+        karar.describe(data, "length")
+    with pytest.raises(karar.KararError, match="continuous"):
+        karar.Logistic().fit(data, "dose")
 
 
 def test_the_command(cli, examples, tmp_path):

@@ -78,6 +78,7 @@ def learn_target(
     event: object = None,
     at_least: int = 2,
     entry: Entry | None = None,
+    predicted: bool = True,
 ) -> Target:
     """Describe a target from the weight of each of its labels."""
     entry = entry or Entry()
@@ -90,7 +91,7 @@ def learn_target(
             weights = {int(label): weight for label, weight in weights.items()}  # text only for NA
         elif not declared_order:
             weights = _merged(name, weights, entry)
-    classes = _sorted_classes(weights)
+    classes = _sorted_classes(weights, predicted)
     if len(classes) < at_least:
         raise (
             KararError(
@@ -184,7 +185,7 @@ def _guessed_event(
     return (order[1], "order") if order else (int(weights[1] <= weights[0]), "rarer")
 
 
-def _sorted_classes(weights: Mapping[Any, float]) -> list[Label]:
+def _sorted_classes(weights: Mapping[Any, float], predicted: bool) -> list[Label]:
     examples = {isinstance(label, str): label for label in weights}
     if len(examples) > 1 or not all(isinstance(label, Label) for label in weights):
         raise KararError(
@@ -195,7 +196,8 @@ def _sorted_classes(weights: Mapping[Any, float]) -> list[Label]:
     if False in examples:
         fractional = [c for c in classes if isinstance(c, float) and not c.is_integer()]
         scattered = len(classes) > _MANY_VALUES and min(weights.values()) <= _ALL_BUT_UNIQUE
-        if fractional or scattered:
+        are_groups = not predicted and len(classes) <= _MANY_VALUES  # such as doses of 0.5 and 1
+        if (fractional and not are_groups) or scattered:
             raise KararError(
                 "The target looks continuous (it holds values such as {example}), but karar "
                 "predicts classes. Cut it into bands, or if its values are classes, write them as "

@@ -32,8 +32,9 @@ class AbsentColumns(KararError):
 
 class NoFeatures(KararError):
     text = phrase(
-        "The table has no column to learn from. Identifiers and dates count only when a codebook "
-        "gives them a kind, or when the file is read with `numeric=` or `categorical=`."
+        "The table has no column to learn from. Identifiers, dates and free text count only when "
+        "a codebook gives them a kind, or when the file is read with `numeric=`, `categorical=` "
+        "or `text=`."
     )
 
 

@@ -198,7 +198,13 @@ def _encoded(table: Table, roles: Roles, recipe: Recipe) -> Training:
         order, entry = table.schema[roles.target].order, book[roles.target]
         labels = survey.labels.weights
         target = learn_target(
-            roles.target_name, labels, order, recipe.event, recipe.min_classes, entry
+            roles.target_name,
+            labels,
+            order,
+            recipe.event,
+            recipe.min_classes,
+            entry,
+            recipe.predicts,
         )
     if table.sparse:
         inputs = _sparse_inputs(table, names, recipe)
