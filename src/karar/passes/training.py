@@ -49,7 +49,7 @@ class Recipe:
     features: Sequence[str] | None = None  # if given, other columns are passed over
     exclude: Sequence[str] = ()
     insists: bool = False  # whether the `features` are used even as dates or identifiers
-    predicts: bool = True  # so that what the target is derived from cannot be a feature
+    predicts: bool = True  # false where the target only groups the rows, as in Table 1
     keep_unlabelled: bool = False  # such rows then form one more group, after the classes
     infers_rejects: bool = False  # so that a resample needs the refused rows too
     min_classes: int = 2

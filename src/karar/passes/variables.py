@@ -49,12 +49,9 @@ class Variables:
         event: Any,
         weight_kind: WeightKind,
         codebook: CodebookLike,
-        predicts: bool = True,
     ) -> "Variables":
         """The named columns in that order, or else all that a model would use."""
-        return cls.in_rows(
-            prepared(data, names, event, weight_kind, codebook, predicts), data, names
-        )
+        return cls.in_rows(prepared(data, names, event, weight_kind, codebook), data, names)
 
     @classmethod
     def in_rows(cls, training: Training, data: Dataset, names: Sequence[str] | None) -> "Variables":
